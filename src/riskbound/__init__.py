@@ -1,0 +1,1 @@
+"""Proven bounds on how wrong a model can be on new data."""
