@@ -1,0 +1,1 @@
+"""How rich a class is: Rademacher averages, dichotomies, VC dimension and covering numbers."""

@@ -1,0 +1,1 @@
+"""The routes to a certificate, and the choice among them."""

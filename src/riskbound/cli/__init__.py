@@ -1,0 +1,41 @@
+"""The command line: one module a command, which parses, calls and shows."""
+
+import importlib.util
+
+import typer
+
+from riskbound.cli.command import as_command
+from riskbound.core.version import __version__
+
+COMMANDS = ("certify", "predict", "select", "plan", "capacity", "vc", "study", "verify")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"riskbound {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: bool = typer.Option(False, "--version", callback=_print_version, help="Print the version."),
+) -> None:
+    """Proven bounds on how wrong a model can be on new data."""
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        callback=_root,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in COMMANDS:
+        if importlib.util.find_spec(f"riskbound.cli.{name}"):
+            app.command(name)(as_command(getattr(importlib.import_module(f"riskbound.cli.{name}"), name)))
+    return app
+
+
+def main() -> None:
+    build_app()(prog_name="riskbound")

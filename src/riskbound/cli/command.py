@@ -1,0 +1,46 @@
+"""What every command does around its own work: shared flags, progress and errors."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import typer
+
+from riskbound.cli.options import output_options, reading_options
+from riskbound.cli.output import Output, progress_on_stderr, tell
+from riskbound.core.errors import InputError
+from riskbound.readers.options import ReadOptions
+
+BAD_INPUT = 2
+
+_BUNDLES: dict[str, tuple[Callable[..., None], Callable[..., Any]]] = {
+    "output": (output_options, Output),
+    "reading": (reading_options, ReadOptions),
+}
+
+
+def as_command(function: Callable[..., None]) -> Callable[..., None]:
+    """Wrap a command for Typer. A parameter named `reading` or `output` stands for its bundle of flags."""
+    own = inspect.signature(function).parameters
+    bundles = {name: inspect.signature(_BUNDLES[name][0]).parameters for name in _BUNDLES if name in own}
+
+    @functools.wraps(function)
+    def command(**arguments: Any) -> None:
+        try:
+            for name, flags in bundles.items():
+                arguments[name] = _BUNDLES[name][1](**{flag: arguments.pop(flag) for flag in flags})
+            with progress_on_stderr():
+                function(**arguments)
+        except InputError as error:
+            tell(f"Error: {error}")
+            raise typer.Exit(BAD_INPUT) from None
+
+    parameters = [parameter for name, parameter in own.items() if name not in bundles]
+    parameters += [flag for flags in bundles.values() for flag in flags.values()]
+    signature = inspect.Signature(
+        [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
+    )
+    command.__dict__["__signature__"] = signature
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return command

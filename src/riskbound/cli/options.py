@@ -1,0 +1,35 @@
+"""Options that several commands share."""
+
+from typing import Annotated
+
+from typer import Option
+
+Delta = Annotated[float, Option(help="The chance that the result is wrong: 0.05 gives 95% confidence.")]
+Seed = Annotated[int, Option(help="The seed of every random choice.")]
+Target = Annotated[str | None, Option(metavar="COL", help="The column to predict.  [default: the last]")]
+Drop = Annotated[list[str] | None, Option(metavar="COL", help="Leave this column out. May be repeated.")]
+
+
+def reading_options(
+    format: Annotated[
+        str | None, Option(metavar="NAME", help="The file's format, if its name hides it.")
+    ] = None,
+    separator: Annotated[str | None, Option(metavar="CHAR", help="What separates the cells.")] = None,
+    decimal: Annotated[str | None, Option(metavar="CHAR", help="The decimal mark: . or ,")] = None,
+    encoding: Annotated[str | None, Option(metavar="NAME", help="The text encoding, such as cp1252.")] = None,
+    header: Annotated[
+        bool | None, Option("--header/--no-header", help="Whether a row names the columns.")
+    ] = None,
+    skip_rows: Annotated[int | None, Option(metavar="N", help="Lines to skip above the table.")] = None,
+    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None,
+) -> None:
+    """The flags behind a command's `reading: ReadOptions` parameter."""
+
+
+def output_options(
+    json: Annotated[bool, Option("--json", help="Print the result as JSON, and nothing else.")] = False,
+    report: Annotated[
+        str | None, Option(metavar="FILE.html", help="Also write a self-contained report.")
+    ] = None,
+) -> None:
+    """The flags behind a command's `output: Output` parameter."""

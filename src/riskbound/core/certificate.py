@@ -1,0 +1,93 @@
+"""The certificate: a bound on a model's true risk, with everything that it rests on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from riskbound.core.errors import OverspentError
+from riskbound.core.evidence import Bound, Statement
+from riskbound.core.ledger import Ledger
+from riskbound.core.result import Result
+
+
+@dataclass(frozen=True)
+class Recall:
+    """Of `n` certifying examples with this label, the share `empirical` was found; truly, at least `lower`."""
+
+    label: Any
+    n: int
+    empirical: float | None
+    lower: float
+
+
+@dataclass(frozen=True)
+class Rows:
+    """How the rows were used. With nothing held out, the same rows train and certify."""
+
+    total: int
+    training: int
+    certifying: int
+    pilot: int = 0
+    groups: int | None = None
+    held_out: bool = True
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Certificate(Result):
+    """With probability at least 1 - delta, the true risk of `model` is at most `upper`.
+
+    Attributes:
+        upper: The bound.
+        empirical: The mean loss on the examples that certify.
+        n: The number of those examples: rows, or groups where groups were declared.
+        delta: The chance that the bound fails.
+        loss: The name of the loss.
+        loss_range: The least and the greatest possible loss.
+        method: The route that gave the bound.
+        model: The certified model, which predicts on raw rows. None if only its errors were given.
+        vacuous: Whether the bound is no better than the greatest possible loss.
+        floor: No model in the class has a true risk below this. It holds alone at delta.
+        excess: The model is within this of the best in its class. It holds alone at delta.
+        baseline: The loss of the best constant guess on the same rows, for scale. It is not a bound.
+        assumptions: What must be true for the bound to hold.
+        warnings: Hints in the data that an assumption is broken.
+        notes: What the result suggests doing next.
+        ledger: Each way that the bound can fail, and its share of delta.
+        routes: The bounds that were paid for, each at its share. `upper` is the least of them.
+        comparison: Bounds that each hold alone at the full delta.
+        statements: The floor and the excess-risk bounds, with their evidence.
+        recalls: A lower bound on each class's recall. Each holds alone at delta.
+        provenance: The seed, the versions and a hash of the data.
+    """
+
+    result_name: ClassVar[str] = "certificate"
+
+    upper: float
+    empirical: float
+    n: int
+    delta: float
+    loss: str
+    loss_range: tuple[float, float]
+    method: str
+    model: Any = field(compare=False, metadata={"json": "model_description"})
+    model_description: str = field(metadata={"json": None})
+    vacuous: bool
+    floor: float | None = None
+    excess: float | None = None
+    baseline: float | None = None
+    rows: Rows
+    assumptions: tuple[str, ...]
+    warnings: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    ledger: Ledger
+    routes: tuple[Bound, ...]
+    comparison: tuple[Bound, ...]
+    statements: tuple[Statement, ...] = ()
+    recalls: tuple[Recall, ...] = ()
+    provenance: Mapping[str, Any]
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.ledger, Ledger) or self.ledger.budget > self.delta:
+            raise OverspentError(
+                f"A certificate needs a Ledger whose budget is at most delta = {self.delta}."
+            )

@@ -1,0 +1,233 @@
+"""Losses, each with its range and Lipschitz constant.
+
+A bound needs a bounded loss, so every loss on real predictions first clips them to `prediction_range`.
+Clipping is 1-Lipschitz, so `lipschitz` holds for the unclipped prediction too.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from riskbound.core.arrays import Array, Floats
+from riskbound.core.checks import check_range, check_real
+from riskbound.core.errors import InputError, unknown_name
+from riskbound.core.storable import storable
+
+__all__ = ["Absolute", "Hinge", "Logistic", "Loss", "Ramp", "Squared", "ZeroOne"]
+
+
+class Loss(ABC):
+    """A loss with values in [0, `largest`].
+
+    `predicts` says what it compares: a label with a label, a real score with a sign, or two values.
+    """
+
+    name: ClassVar[str]
+    predicts: ClassVar[Literal["label", "score", "value"]]
+
+    @property
+    @abstractmethod
+    def prediction_range(self) -> tuple[float, float]:
+        """The interval to which predictions are clipped."""
+
+    @property
+    @abstractmethod
+    def largest(self) -> float:
+        """The greatest possible loss."""
+
+    @property
+    def smallest(self) -> float:
+        """The least possible loss."""
+        return 0.0
+
+    @property
+    @abstractmethod
+    def lipschitz(self) -> float:
+        """The most that the loss changes for a unit change of the prediction."""
+
+    @abstractmethod
+    def _of_clipped(self, predictions: Array, targets: Array) -> Array: ...
+
+    def __call__(self, predictions: Array, targets: Array) -> Floats:
+        """The loss on each row."""
+        if self.predicts != "label":
+            predictions = np.clip(predictions, *self.prediction_range)
+        losses: Floats = np.clip(
+            self._of_clipped(predictions, targets), self.smallest, self.largest, dtype=float
+        )
+        return losses
+
+
+@storable("zero-one loss")
+@dataclass(frozen=True)
+class ZeroOne(Loss):
+    """1 for a wrong label, else 0. As a function of a real score it is not Lipschitz."""
+
+    name = "zero-one"
+    predicts = "label"
+    prediction_range = (-math.inf, math.inf)
+    largest = 1.0
+    lipschitz = math.inf
+
+    def _of_clipped(self, predictions: Array, targets: Array) -> Array:
+        return np.asarray(predictions != targets, dtype=float)
+
+
+@storable("ramp loss")
+@dataclass(frozen=True)
+class Ramp(Loss):
+    """min(1, max(0, 1 - y t / margin)) for a score t and y = +-1."""
+
+    name = "ramp"
+    predicts = "score"
+    largest = 1.0
+    margin: float = 1.0
+
+    def __post_init__(self) -> None:
+        check_real("The margin", self.margin, above=0)
+
+    @property
+    def prediction_range(self) -> tuple[float, float]:
+        return -self.margin, self.margin
+
+    @property
+    def lipschitz(self) -> float:
+        return 1 / self.margin
+
+    def _of_clipped(self, predictions: Array, targets: Array) -> Array:
+        return np.asarray(np.minimum(1, 1 - targets * predictions / self.margin))
+
+
+@dataclass(frozen=True)
+class _LimitedScoreLoss(Loss):
+    predicts = "score"
+    limit: float
+
+    def __post_init__(self) -> None:
+        check_real("The limit on the score", self.limit, above=0)
+
+    @property
+    def prediction_range(self) -> tuple[float, float]:
+        return -self.limit, self.limit
+
+
+@storable("hinge loss")
+@dataclass(frozen=True)
+class Hinge(_LimitedScoreLoss):
+    """max(0, 1 - y t) for y = +-1 and a score t clipped to [-limit, limit]."""
+
+    name = "hinge"
+    lipschitz = 1.0
+    limit: float = 1.0
+
+    @property
+    def smallest(self) -> float:
+        return max(0.0, 1 - self.limit)
+
+    @property
+    def largest(self) -> float:
+        return 1 + self.limit
+
+    def _of_clipped(self, predictions: Array, targets: Array) -> Array:
+        return np.asarray(np.maximum(0, 1 - targets * predictions))
+
+
+@storable("logistic loss")
+@dataclass(frozen=True)
+class Logistic(_LimitedScoreLoss):
+    """ln(1 + exp(-y t)) for y = +-1 and a logit t clipped to [-limit, limit]."""
+
+    name = "logistic"
+    limit: float = 4.0
+
+    @property
+    def smallest(self) -> float:
+        return float(np.logaddexp(0, -self.limit))
+
+    @property
+    def largest(self) -> float:
+        return float(np.logaddexp(0, self.limit))
+
+    @property
+    def lipschitz(self) -> float:
+        return 1 / (1 + math.exp(-self.limit))
+
+    def _of_clipped(self, predictions: Array, targets: Array) -> Array:
+        return np.asarray(np.logaddexp(0, -targets * predictions))
+
+
+@dataclass(frozen=True)
+class _RegressionLoss(Loss):
+    predicts = "value"
+    low: float
+    high: float
+
+    def __post_init__(self) -> None:
+        check_range("the target range", (self.low, self.high))
+
+    @property
+    def prediction_range(self) -> tuple[float, float]:
+        return self.low, self.high
+
+
+@storable("absolute loss")
+@dataclass(frozen=True)
+class Absolute(_RegressionLoss):
+    """|t - y| for a target y in [low, high] and a prediction t clipped to it."""
+
+    name = "absolute"
+    lipschitz = 1.0
+
+    @property
+    def largest(self) -> float:
+        return self.high - self.low
+
+    def _of_clipped(self, predictions: Array, targets: Array) -> Array:
+        return np.asarray(np.abs(predictions - targets))
+
+
+@storable("squared loss")
+@dataclass(frozen=True)
+class Squared(_RegressionLoss):
+    """(t - y)^2 for a target y in [low, high] and a prediction t clipped to it."""
+
+    name = "squared"
+
+    @property
+    def largest(self) -> float:
+        return (self.high - self.low) ** 2
+
+    @property
+    def lipschitz(self) -> float:
+        return 2 * (self.high - self.low)
+
+    def _of_clipped(self, predictions: Array, targets: Array) -> Array:
+        return np.asarray((predictions - targets) ** 2)
+
+
+_CLASSIFICATION = {"zero-one": ZeroOne(), "ramp": Ramp(), "hinge": Hinge(), "logistic": Logistic()}
+_REGRESSION = {"absolute": Absolute, "squared": Squared}
+
+
+def loss_named(loss: str | Loss, target_range: tuple[float, float] | None = None) -> Loss:
+    """The loss for a user's `loss` and `target_range` arguments."""
+    if isinstance(loss, Loss):
+        if target_range is not None and tuple(target_range) != loss.prediction_range:
+            raise InputError("A Loss object carries its own range: leave target_range out.")
+        return loss
+    if str(loss) in _REGRESSION:
+        if target_range is None:
+            raise InputError(
+                f"The {loss} loss needs a declared target range (--target-range A B, or target_range=(a, b)). "
+                "It must hold for every possible row, so it cannot be read from the data."
+            )
+        low, high = check_range("the target range", target_range)
+        return Absolute(low, high) if loss == "absolute" else Squared(low, high)
+    if str(loss) not in _CLASSIFICATION:
+        raise unknown_name("loss", loss, [*_CLASSIFICATION, *_REGRESSION])
+    if target_range is not None:
+        raise InputError(f"A target range goes with the absolute or the squared loss, not with {loss}.")
+    return _CLASSIFICATION[loss]

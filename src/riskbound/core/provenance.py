@@ -1,0 +1,19 @@
+"""What a result records about its origin."""
+
+import functools
+import platform
+from importlib.metadata import version
+from typing import Any
+
+from riskbound.core.version import __version__
+
+
+@functools.cache
+def _versions() -> tuple[tuple[str, str], ...]:
+    libraries = ((name, version(name)) for name in ("numpy", "scipy", "scikit-learn"))
+    return (("riskbound", __version__), ("python", platform.python_version()), *libraries)
+
+
+def provenance(seed: int | None, data_sha256: str | None, **details: Any) -> dict[str, Any]:
+    """The seed, a hash of the data, the versions, and whatever else a re-check needs."""
+    return {"seed": seed, "data_sha256": data_sha256, "versions": dict(_versions()), **details}

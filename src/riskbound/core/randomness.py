@@ -1,0 +1,42 @@
+"""Seeded randomness. Each purpose has its own stream, independent of the others and of the user's own."""
+
+import hashlib
+from typing import TypeAlias
+
+import numpy as np
+
+from riskbound.core.arrays import Floats
+from riskbound.core.checks import check_count
+
+Seed: TypeAlias = int | np.random.Generator | None
+
+_WORDS_PER_COUNTER = 4
+
+
+def seed_of(rng: Seed) -> int:
+    """The whole number that stands for `rng`. A generator is drawn from once; None gives a fresh seed."""
+    if rng is None or isinstance(rng, np.random.Generator):
+        return int(np.random.default_rng(rng).integers(2**53))
+    return check_count("The seed (rng)", rng)
+
+
+def key_of(seed: int, purpose: str) -> int:
+    """A 64-bit key for one purpose."""
+    return int.from_bytes(hashlib.sha256(f"{seed}/{purpose}".encode()).digest()[:8], "little")
+
+
+def generator(rng: Seed, purpose: str) -> np.random.Generator:
+    """A generator for one purpose."""
+    return np.random.default_rng(key_of(seed_of(rng), purpose))
+
+
+def estimator_seed(seed: int, purpose: str) -> int:
+    """A value for scikit-learn's `random_state`."""
+    return key_of(seed, purpose) % 2**31
+
+
+def row_uniforms(seed: int, purpose: str, start: int, stop: int) -> Floats:
+    """One uniform number in [0, 1) for each row from `start` to `stop`, whatever block it is asked in."""
+    counter, skipped = divmod(start, _WORDS_PER_COUNTER)
+    bits = np.random.Philox(key=key_of(seed, purpose), counter=counter)
+    return np.random.Generator(bits).random(skipped + stop - start)[skipped:]

@@ -1,0 +1,1 @@
+"""Which class a fitted estimator lies in, our own learners, and saving."""

@@ -1,0 +1,86 @@
+"""A result laid out once, for every output. All strings here are plain text; each output escapes them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeAlias
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Pairs of a label and its value."""
+
+    rows: Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Bullets:
+    """A titled list. An empty one is not shown."""
+
+    title: str
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Bar:
+    """A table cell that draws an interval and a point, each given as a share of the cell's width."""
+
+    low: float
+    point: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table. `align` has "l" or "r" for each column. One without rows is not shown."""
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str | Bar]]
+    align: str
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A plot, drawn on demand with math parsing off, so that users' text stays text."""
+
+    title: str
+    draw: Callable[["Axes"], None]
+    size: tuple[float, float] = (7.0, 4.0)
+
+
+Block: TypeAlias = Paragraph | Facts | Bullets | Grid
+
+
+@dataclass(frozen=True)
+class Page:
+    """`claim` is one plain sentence. `details` and `figures` appear in the web page only."""
+
+    title: str
+    claim: str
+    blocks: Sequence[Block]
+    figures: Sequence[Figure] = ()
+    details: Sequence[Block] = ()
+
+
+def shown(blocks: Sequence[Block]) -> list[Block]:
+    """The blocks that have something to say."""
+    return [
+        block
+        for block in blocks
+        if (
+            block.text
+            if isinstance(block, Paragraph)
+            else block.items
+            if isinstance(block, Bullets)
+            else block.rows
+        )
+    ]

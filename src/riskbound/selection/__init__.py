@@ -1,0 +1,1 @@
+"""The best of many, and tuned thresholds and blends."""

@@ -1,0 +1,1 @@
+"""Experiments where the true risk is known."""

@@ -1,0 +1,1 @@
+"""Re-checking a result without the fast code."""
