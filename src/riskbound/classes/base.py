@@ -3,8 +3,11 @@
 from typing import Literal, Protocol, TypeAlias, runtime_checkable
 
 from riskbound.core.arrays import Floats
+from riskbound.core.errors import InputError
 
 Kind: TypeAlias = Literal["exact", "upper", "lower"]
+
+LARGEST_LISTING = 500_000_000
 
 
 class Hypothesis(Protocol):
@@ -26,8 +29,21 @@ class HypothesisClass(Protocol):
     - `witness(X, weights)`: a `Hypothesis` that attains the supremum for one weight vector of shape (n,).
     - `growth(n, p)`: an int no less than the number of dichotomies on any n points with p features.
     - `vc_dimension(p)`: no less than the VC dimension with p features; `math.inf` if there is none.
+    - `dichotomies(X)`: the distinct labellings of X by a binary class, as the columns of an int8 matrix of -1 and +1
+      with one row for each row of X, in any order. It calls `check_listing` first, so that a huge list is refused.
+    - `shattered_set(p, size=None)`: `size` rows with p features that the class shatters; by default the largest
+      such set known, which has `vc_dimension(p)` rows wherever that is exact.
     - `rademacher_bound(X)`: an analytic upper bound on the Rademacher average on X.
     """
 
     def supremum(self, X: Floats, weights: Floats, /) -> Floats:
         """sup over h of sum_i weights[i, t] * h(X[i]) for each column t. X is (n, p), weights is (n, T)."""
+
+
+def check_listing(rows: int, columns: int) -> None:
+    """Refuse, before it is built, a list of up to `columns` labellings that would not fit in memory."""
+    if rows * columns > LARGEST_LISTING:
+        raise InputError(
+            f"The labellings of these {rows:,} rows could fill more than {LARGEST_LISTING:,} cells, the limit for "
+            "a listing. Use fewer rows, or the class's growth function, which bounds their number."
+        )
