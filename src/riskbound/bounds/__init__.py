@@ -1,0 +1,225 @@
+"""The theorems, as pure functions of plain numbers.
+
+Each statement holds with probability at least 1 - delta over n independent rows, and a function refuses input
+outside its theorem's conditions. `log_cost` pays for a union bound or a prior: it gives the bound at
+delta * exp(-log_cost), which may lie far below the smallest float.
+
+    ..._upper, ..._lower    a whole bound on a risk or a mean
+    ..._gap                 what to add to the sample risk
+    ..._excess              the distance from the best in the class
+    ..._rademacher          a bound on a Rademacher average
+    ..._tail                a bound on a probability
+    ..._cost                nats to pass as `log_cost`
+"""
+
+from riskbound.bounds.automatic import (
+    automatic_branch,
+    automatic_shares,
+    automatic_threshold,
+    automatic_upper,
+)
+from riskbound.bounds.betting import betting_lower, betting_upper
+from riskbound.bounds.binomial import binomial_log_tail, binomial_lower, binomial_upper, sign_test_p_value
+from riskbound.bounds.compression import compression_upper, pick_to_learn_upper
+from riskbound.bounds.concentration import (
+    bousquet_gap,
+    chebyshev_tail,
+    hoeffding_tail,
+    markov_tail,
+    mcdiarmid_gap,
+    mcdiarmid_tail,
+)
+from riskbound.bounds.covering import (
+    chaining_rademacher,
+    covering_rademacher,
+    dudley_rademacher,
+    lipschitz_interval_log_cover,
+    lipschitz_log_cover,
+    lipschitz_log_cover_lower,
+)
+from riskbound.bounds.fixed_mean import (
+    bernoulli_kl,
+    empirical_bernstein_upper,
+    hoeffding_gap,
+    kl_lower,
+    kl_upper,
+)
+from riskbound.bounds.generalisation import (
+    classification_gap,
+    expected_classification_gap,
+    expected_rademacher_excess,
+    expected_rademacher_gap,
+    lipschitz_excess,
+    lipschitz_gap,
+    rademacher_excess,
+    rademacher_gap,
+    symmetrisation_gap,
+    three_event_excess,
+)
+from riskbound.bounds.growth import (
+    chained_vc_rademacher,
+    growth_rademacher,
+    halfspace_growth,
+    halfspace_log_growth,
+    haussler_log_packing,
+    log_sauer,
+    sauer,
+    tree_log_growth,
+    vc_rademacher,
+)
+from riskbound.bounds.hypergeometric import hypergeometric_upper, threshold_upper, tree_upper
+from riskbound.bounds.margins import all_margins_gap, all_radii_gap, margin_gap, radius_on_grid
+from riskbound.bounds.minimax import (
+    agnostic_mean_minimax_lower,
+    agnostic_minimax_lower,
+    realisable_minimax_lower,
+)
+from riskbound.bounds.monte_carlo import (
+    blend_excess,
+    blend_gap,
+    mcrapper_gap,
+    monte_carlo_excess,
+    monte_carlo_gap,
+    monte_carlo_rademacher,
+    variance_aware_gap,
+)
+from riskbound.bounds.priors import (
+    distance_to_best_excess,
+    gaussian_linear_loss,
+    gaussian_linear_upper,
+    named_categories_cost,
+    occam_upper,
+    pac_bayes_upper,
+    size_cost,
+    subset_cost,
+    tree_code_cost,
+)
+from riskbound.bounds.rademacher import (
+    absolute_rademacher,
+    contraction_rademacher,
+    expected_rademacher,
+    finite_class_rademacher,
+    l1_ball_rademacher,
+    l2_ball_rademacher,
+    massart_rademacher,
+    rademacher_sensitivity,
+    relu_rademacher,
+    scaled_rademacher,
+    zero_one_rademacher,
+)
+from riskbound.bounds.stability import rkhs_radius, rkhs_stability, rkhs_stability_gap, stability_gap
+from riskbound.bounds.thresholds import dkw_gap, observed_threshold_upper, smirnov_gap, threshold_rate_upper
+from riskbound.bounds.vc import (
+    consistent_sample_size,
+    consistent_upper,
+    growth_gap,
+    observed_growth_gap,
+    relative_deviation_upper,
+    vc_gap,
+    vc_two_sided_gap,
+    vc_two_sided_tail,
+)
+
+__all__ = [
+    "absolute_rademacher",
+    "agnostic_mean_minimax_lower",
+    "agnostic_minimax_lower",
+    "all_margins_gap",
+    "all_radii_gap",
+    "automatic_branch",
+    "automatic_shares",
+    "automatic_threshold",
+    "automatic_upper",
+    "bernoulli_kl",
+    "betting_lower",
+    "betting_upper",
+    "binomial_log_tail",
+    "binomial_lower",
+    "binomial_upper",
+    "blend_excess",
+    "blend_gap",
+    "bousquet_gap",
+    "chained_vc_rademacher",
+    "chaining_rademacher",
+    "chebyshev_tail",
+    "classification_gap",
+    "compression_upper",
+    "consistent_sample_size",
+    "consistent_upper",
+    "contraction_rademacher",
+    "covering_rademacher",
+    "distance_to_best_excess",
+    "dkw_gap",
+    "dudley_rademacher",
+    "empirical_bernstein_upper",
+    "expected_classification_gap",
+    "expected_rademacher",
+    "expected_rademacher_excess",
+    "expected_rademacher_gap",
+    "finite_class_rademacher",
+    "gaussian_linear_loss",
+    "gaussian_linear_upper",
+    "growth_gap",
+    "growth_rademacher",
+    "halfspace_growth",
+    "halfspace_log_growth",
+    "haussler_log_packing",
+    "hoeffding_gap",
+    "hoeffding_tail",
+    "hypergeometric_upper",
+    "kl_lower",
+    "kl_upper",
+    "l1_ball_rademacher",
+    "l2_ball_rademacher",
+    "lipschitz_excess",
+    "lipschitz_gap",
+    "lipschitz_interval_log_cover",
+    "lipschitz_log_cover",
+    "lipschitz_log_cover_lower",
+    "log_sauer",
+    "margin_gap",
+    "markov_tail",
+    "massart_rademacher",
+    "mcdiarmid_gap",
+    "mcdiarmid_tail",
+    "mcrapper_gap",
+    "monte_carlo_excess",
+    "monte_carlo_gap",
+    "monte_carlo_rademacher",
+    "named_categories_cost",
+    "observed_growth_gap",
+    "observed_threshold_upper",
+    "occam_upper",
+    "pac_bayes_upper",
+    "pick_to_learn_upper",
+    "rademacher_excess",
+    "rademacher_gap",
+    "rademacher_sensitivity",
+    "radius_on_grid",
+    "realisable_minimax_lower",
+    "relative_deviation_upper",
+    "relu_rademacher",
+    "rkhs_radius",
+    "rkhs_stability",
+    "rkhs_stability_gap",
+    "sauer",
+    "scaled_rademacher",
+    "sign_test_p_value",
+    "size_cost",
+    "smirnov_gap",
+    "stability_gap",
+    "subset_cost",
+    "symmetrisation_gap",
+    "three_event_excess",
+    "threshold_rate_upper",
+    "threshold_upper",
+    "tree_code_cost",
+    "tree_log_growth",
+    "tree_upper",
+    "variance_aware_gap",
+    "vc_gap",
+    "vc_rademacher",
+    "vc_two_sided_gap",
+    "vc_two_sided_tail",
+    "zero_one_rademacher",
+]

@@ -1,0 +1,56 @@
+"""A bound on a mean by betting against each value that it might have."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from riskbound.bounds.arguments import nats, unit_values
+from riskbound.bounds.roots import rising_root
+from riskbound.core.arrays import Floats
+from riskbound.core.checks import check_real
+
+
+def betting_upper(
+    values: ArrayLike, *, delta: float = 0.05, log_cost: float = 0.0, cap: float = 0.75
+) -> float:
+    """true mean <= the least q at which a gambler who bets on "below q" ever multiplies wealth by 1/delta.
+
+    The values are i.i.d. in [0, 1], and **must come in a random order**: on sorted values the bound can fail
+    almost always. `rb.bound_mean` shuffles for you.
+
+    Wealth after t rows is the product of 1 + b_i (q - x_i), with b_i = min(sqrt(2 ln(1/delta) / (n v_i)),
+    cap / (1 - q)) and v_i a variance estimate from the rows before i. At the true mean it is a non-negative
+    martingale, which by Ville's inequality reaches 1/delta with probability at most delta; and it rises with
+    q (Waudby-Smith and Ramdas). The result is raised to the sample mean. Fix `cap`, the largest share of
+    wealth at stake, in advance.
+    """
+    losses, cost = unit_values(values), nats(delta, log_cost)
+    cap = check_real("cap", cap, above=0, at_most=1)
+    bets = math.sqrt(2 * cost / losses.size) / np.sqrt(_earlier_variances(losses))
+    work = np.empty_like(losses)
+
+    def log_wealth_over_goal(q: float) -> float:
+        np.subtract(q, losses, out=work)
+        np.multiply(work, np.minimum(bets, cap / (1 - q)) if q < 1 else bets, out=work)
+        np.maximum(work, -1.0, out=work)
+        return float(np.log1p(work, out=work).cumsum(out=work).max()) - cost
+
+    with np.errstate(divide="ignore"):  # With cap = 1 the gambler can be ruined.
+        return rising_root(log_wealth_over_goal, float(losses.mean()), 1.0)
+
+
+def betting_lower(
+    values: ArrayLike, *, delta: float = 0.05, log_cost: float = 0.0, cap: float = 0.75
+) -> float:
+    """true mean >= 1 - `betting_upper` of 1 - x. The values must come in a random order here too."""
+    losses = unit_values(values)
+    upper = betting_upper(1 - losses, delta=delta, log_cost=log_cost, cap=cap)
+    return min(1 - upper, float(losses.mean()))
+
+
+def _earlier_variances(losses: Floats) -> Floats:
+    """For each row, the variance of the rows before it, with one imagined row of mean 1/2 and variance 1/4."""
+    counts = np.arange(2, losses.size + 1)
+    means = (0.5 + losses[:-1].cumsum()) / counts
+    return np.concatenate(([0.25], (0.25 + np.square(losses[:-1] - means).cumsum()) / counts))
