@@ -1,8 +1,8 @@
 """A sound way to use the exact binomial tail when values merely happen to be 0 or 1.
 
 Switching to the binomial tail because no value lay in between, and betting otherwise, can fail more often
-than delta. The rule sets aside a sliver eta of delta, runs each method at the rest, and looks at J, the number
-of rows with a value strictly between 0 and 1:
+than delta. The rule sets aside a sliver eta of delta, runs each method at the rest, and looks at J, the
+number of rows with a value strictly between 0 and 1:
 
     J = 0           the binomial tail
     J > threshold   betting

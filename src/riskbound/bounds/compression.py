@@ -33,9 +33,9 @@ def pick_to_learn_upper(
 ) -> float:
     """The error of a model grown by pick-to-learn, which picked `size` of n rows (Paccagnan, Campi, Garatti).
 
-    The learner starts from a fixed model and, while it errs on a row outside its list, adds the worst such row
-    and refits on the list alone. Under a cap on the steps, `size` also counts the errors left outside the list.
-    With k = size and X_N ~ Binomial(N, e), the bound is the root e in [k/n, 1] of
+    The learner starts from a fixed model and, while it errs on a row outside its list, adds the worst such
+    row and refits on the list alone. Under a cap on the steps, `size` also counts the errors left outside the
+    list. With k = size and X_N ~ Binomial(N, e), the bound is the root e in [k/n, 1] of
 
         (delta/3) Pr(X_n > k) + (delta/6) Pr(X_4n > k) = (1 + delta/(6n)) n e Pr(X_n = k).
 

@@ -11,7 +11,7 @@ def markov_tail(mean: float, t: float) -> float:
 
 
 def chebyshev_tail(variance: float, t: float) -> float:
-    """Chebyshev's inequality: Pr(|X - EX| >= t) <= variance / t^2, for t > 0. It is Markov's on (X - EX)^2."""
+    """Chebyshev's inequality: Pr(|X - EX| >= t) <= variance / t^2, for t > 0: Markov's on (X - EX)^2."""
     t = positive("t", t)
     return min(1.0, non_negative("variance", variance) / t / t)
 

@@ -71,11 +71,11 @@ def lipschitz_interval_log_cover(eps: float, *, lipschitz: float = 1.0) -> float
 def lipschitz_log_cover(
     eps: float, *, lipschitz: float = 1.0, features: int, euclidean: bool = False
 ) -> float:
-    """ln N(eps) <= ln ceil(1/eps) + (k^p - 1) ln 3, for G-Lipschitz maps of [0, 1]^p into [0, 1], p = features.
+    """ln N(eps) <= ln ceil(1/eps) + (k^p - 1) ln 3, for G-Lipschitz maps of [0, 1]^p into [0, 1].
 
-    In the sup norm. k = max(1, ceil(G / eps)) if G is for the max norm, with G sqrt(p) for G if `euclidean`.
-    A centre is constant on each of k^p cubes, and moves by at most one bin between neighbours. The result is
-    infinite if no float holds it.
+    In the sup norm, with p = features. k = max(1, ceil(G / eps)) if G is for the max norm, with G sqrt(p) for
+    G if `euclidean`. A centre is constant on each of k^p cubes, and moves by at most one bin between
+    neighbours. The result is infinite if no float holds it.
     """
     scale, slope = _as_written(positive("eps", eps)), _as_written(non_negative("lipschitz", lipschitz))
     features = whole("features", features)

@@ -14,7 +14,7 @@ from riskbound.bounds.rademacher import contraction_rademacher, zero_one_rademac
 
 
 def symmetrisation_gap(expected_rademacher: float) -> float:
-    """E sup (true - sample risk) <= 2 E R, by swapping rows with a ghost sample. It needs no bounded range."""
+    """E sup (true - sample risk) <= 2 E R, by swapping rows with a ghost sample. Any range will do."""
     return 2 * non_negative("rademacher", expected_rademacher)
 
 
@@ -112,7 +112,7 @@ def lipschitz_gap(
     classical: bool = False,
     log_cost: float = 0.0,
 ) -> float:
-    """gap <= 2 lipschitz R(H) + 2 width s(delta), by contraction. The loss must be Lipschitz and bounded."""
+    """gap <= 2 lipschitz R(H) + 2 width s(delta), by contraction, for a bounded Lipschitz loss."""
     losses = contraction_rademacher(rademacher, lipschitz)
     return rademacher_gap(losses, n, delta=delta, width=width, classical=classical, log_cost=log_cost)
 
@@ -127,7 +127,7 @@ def lipschitz_excess(
     classical: bool = False,
     log_cost: float = 0.0,
 ) -> float:
-    """excess <= 2 lipschitz R(H) + 3 width s(delta), by contraction. The loss must be Lipschitz and bounded."""
+    """excess <= 2 lipschitz R(H) + 3 width s(delta), by contraction, for a bounded Lipschitz loss."""
     losses = contraction_rademacher(rademacher, lipschitz)
     return rademacher_excess(losses, n, delta=delta, width=width, classical=classical, log_cost=log_cost)
 

@@ -1,4 +1,4 @@
-"""What no learner can do. Each result says that a hard distribution exists, and nothing about a given table."""
+"""What no learner can do. A hard distribution exists; nothing is said about a given table."""
 
 import math
 
