@@ -1,11 +1,16 @@
 """What a user can say to settle how a file is read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+from riskbound.core.errors import InputError
+
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """None leaves the choice to the reader."""
+    """None leaves the choice to the reader. `text` names columns to keep as text whatever they hold."""
 
     format: str | None = None
     separator: str | None = None
@@ -14,3 +19,17 @@ class ReadOptions:
     header: bool | None = None
     skip_rows: int | None = None
     sheet: str | None = None
+    text: Sequence[str] | None = None
+
+    def __post_init__(self) -> None:
+        if self.separator is not None:
+            separator = _SEPARATOR_NAMES.get(self.separator.lower(), self.separator)
+            if len(separator) != 1 or separator in '"\r\n\0':
+                raise InputError(f"--separator takes one character, tab or space, not {self.separator!r}.")
+            object.__setattr__(self, "separator", separator)
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"--decimal takes . or , and not {self.decimal!r}.")
+        if self.skip_rows is not None and not (isinstance(self.skip_rows, int) and self.skip_rows >= 0):
+            raise InputError(f"--skip-rows takes a whole number from 0 up, not {self.skip_rows!r}.")
+        if self.text is not None:
+            object.__setattr__(self, "text", (self.text,) if isinstance(self.text, str) else tuple(self.text))

@@ -1,22 +1,24 @@
 """A file or standard input as bytes or text."""
 
 import gzip
+import io
 import os
 import sys
 import zlib
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import IO
 
 from riskbound.core.errors import InputError
+from riskbound.readers.limits import check_bytes, check_expansion
 
 Source = str | os.PathLike[str]
 
 STANDARD_INPUT = "-"
-MAX_BYTES = 2**31
-MAX_EXPANSION = 500
-EXPANSION_ALLOWANCE = 2**26
 _GZIP_MAGIC = b"\x1f\x8b"
 _BLOCK = 2**22
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_WINDOWS = ("cp1252", "cp1250", "cp1251", "gb18030", "big5", "cp932", "cp949")
 
 
 def source_name(source: Source) -> str:
@@ -32,17 +34,55 @@ def source_suffix(source: Source) -> str:
 def read_bytes(source: Source) -> bytes:
     """The content of a path, or of standard input for "-", with gzip undone."""
     try:
-        data = sys.stdin.buffer.read() if source == STANDARD_INPUT else Path(source).read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {source_name(source)}: {error.strerror}.") from error
-    return gzip.decompress(data) if data.startswith(_GZIP_MAGIC) else data
+        data = _stored_bytes(source)
+        if data.startswith(_GZIP_MAGIC):
+            return _drain(gzip.GzipFile(fileobj=io.BytesIO(data)).read, partial(check_expansion, len(data)))
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"Cannot read {source_name(source)}: the gzip data are damaged or cut.") from error
+    except (OSError, ValueError) as error:
+        cause = str(getattr(error, "strerror", None) or error).removesuffix(".")
+        raise InputError(f"Cannot read {source_name(source)}: {cause}.") from error
+    return data
+
+
+def detect_encoding(data: bytes) -> str:
+    import chardet
+
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_UNICODE + _WINDOWS)["encoding"]
+    if found is None:
+        raise InputError("The file does not look like text. If it is, name its encoding with --encoding.")
+    return found
 
 
 def decode(data: bytes, encoding: str | None = None) -> str:
-    """Bytes as text, without a byte-order mark."""
-    return data.decode(encoding or "utf-8-sig")
+    """Bytes as text, without a byte-order mark, and with every line end as a line feed."""
+    encoding = encoding or detect_encoding(data)
+    try:
+        return io.TextIOWrapper(io.BytesIO(data), encoding).read().removeprefix("\ufeff")
+    except LookupError:
+        raise InputError(f"There is no text encoding {encoding!r}. Try --encoding cp1252.") from None
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise InputError(f"Line {line} is not {encoding} text. Name the encoding with --encoding.") from error
 
 
 def read_text(source: Source, encoding: str | None = None) -> str:
     """The content of a path, or of standard input for "-", as text."""
     return decode(read_bytes(source), encoding)
+
+
+def _stored_bytes(source: Source) -> bytes:
+    if source == STANDARD_INPUT:
+        return _drain(sys.stdin.buffer.read, check_bytes)
+    path = Path(source)
+    check_bytes(path.stat().st_size)
+    with path.open("rb") as stream:
+        return _drain(stream.read, check_bytes)
+
+
+def _drain(read: Callable[[int], bytes], check: Callable[[int], None]) -> bytes:
+    content = io.BytesIO()
+    while block := read(_BLOCK):
+        check(content.tell() + len(block))
+        content.write(block)
+    return content.getvalue()

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,7 +12,8 @@ import numpy as np
 from riskbound.core.arrays import Array, Floats, Indices, Mask
 from riskbound.core.errors import InputError, listed, unknown_name
 
-_TRUTH_VALUES = {"true": 1.0, "false": 0.0}
+TRUTH_VALUES = {"true": 1.0, "false": 0.0}
+EXACT_WHOLE = 2**53  # from here on, floats skip whole numbers
 
 
 def spell(value: Any) -> str:
@@ -21,12 +23,29 @@ def spell(value: Any) -> str:
     return str(value)
 
 
+def whole_if_possible(values: Array) -> Array:
+    """Floats as int64 if they are all whole and exact."""
+    if (
+        values.dtype.kind == "f"
+        and (np.abs(values) < EXACT_WHOLE).all()
+        and (values == np.floor(values)).all()
+    ):
+        return values.astype(np.int64)
+    return values
+
+
+def check_names(names: Iterable[str]) -> None:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"Column names must differ, but {listed(repeated)} is used more than once.")
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
     """One column.
 
     `values` is float64 with NaN for gaps, int64 or bool; or, for text, an object array of str with None
-    for gaps. `spelled` keeps a file's own text for a column that was read as numbers ("007").
+    for gaps. `spelled` keeps a file's own text for a column that was read as numbers ("007"), unless
+    that is the usual spelling or the column holds over a thousand different values with fractions.
     """
 
     name: str
@@ -73,7 +92,7 @@ class Column:
         if text is None:
             return math.nan
         try:
-            return _TRUTH_VALUES[text.lower()] if text.lower() in _TRUTH_VALUES else float(text)
+            return TRUTH_VALUES[text.lower()] if text.lower() in TRUTH_VALUES else float(text)
         except ValueError:
             raise InputError(
                 f"Column {self.name!r} must hold numbers, but row {row + 1} has {text!r}."
@@ -114,6 +133,10 @@ class Table:
     def take(self, rows: Indices) -> "Table":
         return replace(self, columns=tuple(column.take(rows) for column in self.columns), n_rows=len(rows))
 
+    def noting(self, *notes: str) -> "Table":
+        """The table with these notes before its own."""
+        return replace(self, notes=(*notes, *self.notes))
+
     def numbers(self) -> Floats:
         """The table as a matrix of floats with NaN for gaps."""
         matrix = np.empty((self.n_rows, len(self.columns)))
@@ -131,10 +154,21 @@ class Table:
         """A hash of the values, the same from any file format and under any column names."""
         digest = hashlib.sha256(f"{self.n_rows}x{len(self.columns)}".encode())
         for column in self.columns:
-            digest.update(np.packbits(column.missing).tobytes())
-            present = column.values[~column.missing]
+            missing = column.missing
+            digest.update(np.packbits(missing).tobytes())
+            present = column.values[~missing]
             if column.is_text:
-                digest.update("".join(f"{len(text)}:{text}" for text in present).encode(errors="replace"))
+                digest.update(
+                    "".join(f"{len(text)}:{text}" for text in present).encode(errors="surrogatepass")
+                )
             else:
                 digest.update((present.astype("<f8") + 0.0).tobytes())  # adding 0 turns -0 into 0
+                if present.dtype.kind == "i":
+                    digest.update(_lost_in_floats(present).tobytes())
         return digest.hexdigest()
+
+
+def _lost_in_floats(whole: Array) -> Array:
+    """The last digits of long ids, or nothing if floats hold them all exactly."""
+    long = whole[(whole > EXACT_WHOLE) | (whole < -EXACT_WHOLE)]
+    return long.astype("<i8") if any(int(float(value)) != value for value in long.tolist()) else long[:0]

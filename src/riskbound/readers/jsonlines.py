@@ -1,0 +1,70 @@
+"""JSON Lines, or one JSON list: an object a row."""
+
+import json
+import re
+
+import duckdb
+import numpy as np
+
+from riskbound.core.errors import InputError, listed
+from riskbound.readers.cells import CellReader
+from riskbound.readers.engine import Connection, database, fetch
+from riskbound.readers.limits import MAX_LINE_BYTES, check_shape
+from riskbound.readers.options import ReadOptions
+from riskbound.readers.table import Table, check_names
+
+_SHAPE = "A table in JSON has one object a line, or is one list of objects"
+
+
+def read(text: str, options: ReadOptions) -> Table:
+    is_list = re.match(r"\s*\[\s*[{\]]", text) is not None
+    with database(text.encode()) as (connection, path):
+        try:
+            connection.execute(
+                """CREATE TABLE records AS FROM read_json_objects(?, format = ?, maximum_object_size = ?,
+                compression = 'uncompressed', hive_partitioning = false)""",
+                [path, "array" if is_list else "newline_delimited", MAX_LINE_BYTES],
+            )
+        except duckdb.Error as error:
+            raise InputError(f"{_first_fault(text, is_list)}. {_SHAPE}.") from error
+        return _table(connection, options)
+
+
+def _first_fault(text: str, is_list: bool) -> str:
+    for offset, piece in enumerate([text] if is_list else text.split("\n")):
+        try:
+            json.loads(piece if piece.strip() else "{}")
+        except json.JSONDecodeError as error:
+            return f"Line {offset + error.lineno} is not a whole, valid JSON record"
+        except (ValueError, RecursionError):
+            break
+    return f"A record is malformed or over {MAX_LINE_BYTES // 2**20} MiB"
+
+
+def _table(connection: Connection, options: ReadOptions) -> Table:
+    query = (
+        "SELECT min(rowid), count(*), json_type(json), json_keys(json) FROM records GROUP BY ALL ORDER BY 1"
+    )
+    shapes = connection.execute(query).fetchall()
+    for row, _, kind, keys in shapes:
+        if kind != "OBJECT":
+            raise InputError(f"Record {row + 1} is not an object. {_SHAPE}.")
+        check_names(keys)
+    names = list(dict.fromkeys(key for *_, keys in shapes for key in keys))
+    n_rows = sum(count for _, count, *_ in shapes)
+    check_shape(n_rows, len(names))
+    if not names:
+        return Table((), n_rows)
+    pointers = ["/" + name.replace("~", "~0").replace("/", "~1") for name in names]
+    connection.execute(
+        "CREATE TABLE cells AS SELECT json_extract_string(json, ?) AS c FROM records", [pointers]
+    )
+    reader = CellReader(lambda row: f"record {row + 1}", ".", text=options.text or ())
+    columns, nested = [], []
+    for position, name in enumerate(names, 1):
+        cells = np.ma.filled(fetch(connection, [f"coalesce(c[{position}], '')"], "cells")[0], "").tolist()
+        columns.append(reader.column(name, cells))
+        if next(filter(None, cells), "").startswith(("{", "[")):
+            nested.append(name)
+    notes = (f"nested values read as text in {listed(nested)}",) if nested else ()
+    return Table(tuple(columns), n_rows, notes=(*notes, *reader.notes))
