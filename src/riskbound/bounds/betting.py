@@ -50,7 +50,7 @@ def betting_lower(
 
 
 def _earlier_variances(losses: Floats) -> Floats:
-    """For each row, the variance of the earlier rows and of an imagined one with mean 1/2 and variance 1/4."""
+    """For each row, the variance of the earlier rows and an imagined one (mean 1/2, variance 1/4)."""
     counts = np.arange(2, losses.size + 1)
     means = (0.5 + losses[:-1].cumsum()) / counts
     return np.concatenate(([0.25], (0.25 + np.square(losses[:-1] - means).cumsum()) / counts))

@@ -37,7 +37,7 @@ def pick_to_learn_upper(
     row and refits on the list alone. Under a cap on the steps, `size` also counts the errors left outside the
     list. With k = size and X_N ~ Binomial(N, e), the bound is the root e in [k/n, 1] of
 
-        (delta/3) Pr(X_n > k) + (delta/6) Pr(X_4n > k) = (1 + delta/(6n)) n e Pr(X_n = k).
+        (delta/3) Pr(X_n > k) + (delta/6) Pr(X_(4n+1) > k) = (1 + delta/(6n)) n e Pr(X_n = k).
 
     `one_sided` gives the slightly smaller root of Campi and Garatti's delta Pr(X_n > k) = n e Pr(X_n = k).
 
@@ -52,7 +52,7 @@ def pick_to_learn_upper(
             return math.inf if e == 1 else -math.inf
         left = logspace.log_tail(n - k - 1, n, 1 - e, e)
         if not one_sided:
-            longer = logspace.log_tail(4 * n - k - 1, 4 * n, 1 - e, e)
+            longer = logspace.log_tail(4 * n - k, 4 * n + 1, 1 - e, e)
             left = float(np.logaddexp(left + math.log(2), longer)) - math.log(6 + math.exp(-cost) / n)
         return left - cost - math.log(n * e) - logspace.log_mass(k, n, e, 1 - e)
 
