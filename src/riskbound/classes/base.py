@@ -31,6 +31,7 @@ class HypothesisClass(Protocol):
     - `vc_dimension(p)`: no less than the VC dimension with p features; `math.inf` if there is none.
     - `dichotomies(X)`: the distinct labellings of X by a binary class, as the columns of an int8 matrix of -1 and +1
       with one row for each row of X, in any order. It calls `check_listing` first, so that a huge list is refused.
+    - `dichotomy_count(X)`: their number, for a class that can count more of them than it can list.
     - `shattered_set(p, size=None)`: `size` rows with p features that the class shatters; by default the largest
       such set known, which has `vc_dimension(p)` rows wherever that is exact.
     - `rademacher_bound(X)`: an analytic upper bound on the Rademacher average on X.

@@ -1,0 +1,209 @@
+"""The sets {v : f . v > 0} that linear functions f cut from finitely many vectors, exactly, in any dimension.
+
+Pin vectors until the functions that vanish on them form a plane, and turn f once around that plane. Each other
+vector enters and leaves the set once. A small change of f then labels the pinned flat as a problem of lower
+rank, and moves nothing else unless f vanishes on other vectors too. Every cell of the arrangement of the
+hyperplanes f . v = 0 is the origin, a ray in such a plane, or borders on a sector of one, so every set is met.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from operator import xor
+
+import numpy as np
+
+from riskbound.classes.exact import (
+    as_integers,
+    eliminate,
+    independent_columns,
+    is_positive,
+    rescaled,
+    separator,
+    slope_keys,
+)
+from riskbound.classes.points import column_slices
+from riskbound.core.arrays import Array, Floats, Indices, Mask
+from riskbound.core.errors import InputError
+
+# A step is about a microsecond of arithmetic on long integers.
+MOST_STEPS = 30_000_000
+_CLEARLY_NOT_ZERO = 1e-8
+
+
+@dataclass(frozen=True, eq=False)
+class _Turn:
+    """From the set `start`, event k moves row `rows[k]` in (+1) or out (-1).
+
+    A set stands after each event in `stops`. Where `sector` is true, the rows in `flat` may join it.
+    """
+
+    start: Mask
+    rows: Indices
+    moves: Floats
+    stops: Indices
+    sector: Mask
+    flat: Indices
+
+
+@dataclass(frozen=True, eq=False)
+class Arrangement:
+    """Integer vectors in rows, of full column rank, or None where the rows are independent."""
+
+    vectors: Array | None
+    size: int
+
+    @classmethod
+    def of(cls, values: Floats, owner: str) -> "Arrangement":
+        """Refuse at once if the work would pass the limit."""
+        rank = _evident_rank(values)
+        if rank == len(values):
+            return cls(None, rank)
+        _check_steps(owner, values, rank, bits=0)
+        integers = as_integers(values)[0]
+        bits = int(np.abs(integers).max()).bit_length()
+        _check_steps(owner, values, rank, bits)
+        arrangement = cls._of_integers(integers)
+        if arrangement.vectors is not None:
+            _check_steps(owner, values, arrangement.rank, bits)
+        return arrangement
+
+    @classmethod
+    def _of_integers(cls, vectors: Array) -> "Arrangement":
+        columns = independent_columns(vectors)
+        return cls(None if len(columns) == len(vectors) else vectors[:, columns], len(vectors))
+
+    @property
+    def rank(self) -> int:
+        """The dimension that the vectors span."""
+        return self.size if self.vectors is None else int(self.vectors.shape[1])
+
+    def heaviest(self, weights: Floats) -> Floats:
+        """The greatest weight of a set, for each column."""
+        if self.vectors is None:
+            return np.asarray(np.maximum(weights, 0).sum(axis=0))
+        best = np.zeros(weights.shape[1])
+        for turn, flat in self._turns():
+            for part in column_slices(len(best), len(turn.rows)):
+                along = _weights_along(turn, weights[:, part], flat.heaviest(weights[turn.flat, part]))
+                best[part] = np.maximum(best[part], along.max(axis=0))
+        return best
+
+    def heaviest_set(self, weights: Floats) -> Mask:
+        """A set of the greatest weight, for one weight vector."""
+        if self.vectors is None:
+            return weights > 0
+        best, value = np.zeros(self.size, bool), 0.0
+        for turn, flat in self._turns():
+            on_flat = flat.heaviest_set(weights[turn.flat])
+            along = _weights_along(turn, weights[:, None], weights[turn.flat] @ on_flat)[:, 0]
+            if along[top := along.argmax()] > value:
+                moved = np.bincount(turn.rows[: turn.stops[top] + 1], minlength=self.size)
+                best, value = turn.start ^ (moved == 1), along[top]
+                best[turn.flat] = on_flat & turn.sector[top]
+        return best
+
+    def sets(self, bits: list[int] | None = None) -> set[int]:
+        """Every set, as the sum of the `bits` of its rows. By default row i has bit i."""
+        bits = [1 << row for row in range(self.size)] if bits is None else bits
+        found = {0}
+        if self.vectors is None:
+            for bit in bits:
+                found |= {others | bit for others in found}
+            return found
+        for turn, flat in self._turns():
+            start = sum(bits[row] for row in np.flatnonzero(turn.start).tolist())
+            states = list(accumulate((bits[row] for row in turn.rows.tolist()), xor, initial=start))
+            found.update(states[stop + 1] for stop in turn.stops[~turn.sector].tolist())
+            along = [states[stop + 1] for stop in turn.stops[turn.sector].tolist()]
+            for on_flat in flat.sets([bits[row] for row in turn.flat]):
+                found.update(map(on_flat.__or__, along))
+        return found
+
+    def _turns(self) -> Iterator[tuple[_Turn, "Arrangement"]]:
+        assert self.vectors is not None
+        rank = self.vectors.shape[1]
+        if rank == 0:
+            return
+        padded = self.vectors if rank > 1 else np.column_stack([self.vectors, 0 * self.vectors])
+        for plane in _planes(padded, 0, 1):
+            turn = _turn(plane)
+            only_pins = len(turn.flat) == max(0, rank - 2)
+            yield turn, Arrangement(None, len(turn.flat)) if only_pins else self._of_integers(padded[turn.flat])
+
+
+def linear_rule(values: Floats, positive: Mask, *, strict: bool) -> tuple[int, ...]:
+    """Integer coefficients of a linear function that is positive on exactly the given rows."""
+    if _evident_rank(values) == len(values):
+        scaled, exponents = _scaled(values)
+        solution = np.linalg.lstsq(scaled, np.where(positive, 1.0, -1.0))[0]
+        whole, shifts = as_integers(solution[None])
+        rule = tuple(rescaled(whole[0].tolist(), (shifts - exponents).tolist()))
+        if (is_positive(values, rule) == positive).all():
+            return rule
+    integers, shifts = as_integers(values)
+    columns, coefficients = independent_columns(integers), np.zeros(values.shape[1], dtype=object)
+    coefficients[columns] = separator(integers[:, columns], positive, strict=strict)
+    return tuple(rescaled(coefficients.tolist(), [-shift for shift in shifts]))
+
+
+def _planes(vectors: Array, first: int, last_pivot: int) -> Iterator[Array]:
+    """The vectors modulo each flat that leaves two dimensions. A flat is reached by its earliest basis only."""
+    if vectors.shape[1] == 2:
+        yield vectors
+        return
+    free = (vectors != 0).any(axis=1)
+    for row in range(first, len(vectors) - vectors.shape[1] + 3):
+        if free[row]:
+            column = int(np.flatnonzero(vectors[row])[0])
+            reduced = np.delete(eliminate(vectors, row, column, last_pivot), column, axis=1)
+            if ((reduced[:row] != 0).any(axis=1) == free[:row]).all():
+                yield from _planes(reduced, row + 1, vectors[row, column])
+
+
+def _turn(plane: Array) -> _Turn:
+    x, y = plane[:, 0], plane[:, 1]
+    pinned = (x == 0) & (y == 0)
+    start = np.where(x == 0, y > 0, x > 0)
+    free = np.flatnonzero(~pinned)
+    keys = slope_keys(x[free].tolist(), y[free].tolist())
+    order = sorted(range(len(keys)), key=keys.__getitem__)
+    angles = np.cumsum([0] + [keys[a] != keys[b] for a, b in pairwise(order)])
+    rows = free[order]
+    # At one angle, vectors leave before others enter: in between, f vanishes on them all.
+    entering = np.concatenate([~start[rows], start[rows]])
+    times = 2 * np.concatenate([angles, angles + len(angles)]) + entering
+    events = times.argsort(kind="stable")
+    stops = np.flatnonzero(np.diff(times[events], append=-1))
+    sector = np.diff(times[events] // 2, append=-1)[stops] != 0
+    moves = 2.0 * entering[events] - 1
+    return _Turn(start, rows[events % len(rows)], moves, stops, sector, np.flatnonzero(pinned))
+
+
+def _weights_along(turn: _Turn, weights: Floats, on_flat: Floats) -> Floats:
+    changes = weights[turn.rows]
+    changes *= turn.moves[:, None]
+    changes[0] += turn.start @ weights
+    along = np.cumsum(changes, axis=0, out=changes)[turn.stops]
+    return np.asarray(np.add(along, on_flat, out=along, where=turn.sector[:, None]))
+
+
+def _scaled(values: Floats) -> tuple[Floats, Array]:
+    exponents = np.frexp(np.abs(values).max(axis=0))[1]
+    return np.ldexp(values, -exponents), exponents
+
+
+def _evident_rank(values: Floats) -> int:
+    """No more than the true rank: rounding moves a singular value far less than the tolerance."""
+    return int(np.linalg.matrix_rank(_scaled(values)[0], rtol=_CLEARLY_NOT_ZERO))
+
+
+def _check_steps(owner: str, values: Floats, rank: int, bits: int) -> None:
+    n, columns = values.shape
+    steps = math.comb(n + 1, max(0, rank - 2)) * (n + 100) + n * columns * min(n, columns) // 10
+    if steps * (1 + (bits * rank) ** 2 // 500_000) > MOST_STEPS:
+        raise InputError(
+            f"Exact work for {owner} grows exponentially with the dimension, and these {n:,} points need more "
+            f"than the limit of {MOST_STEPS:,} steps. Use fewer rows or features, or the class's growth function."
+        )
