@@ -1,4 +1,4 @@
-"""The probability statements themselves, where the truth is known, beside unsound variants that get caught."""
+"""The probability statements, where the truth is known, beside unsound variants that get caught."""
 
 import math
 
@@ -20,6 +20,10 @@ POPULATIONS = {
     "small spread": ([0.4, 0.5, 0.6], [0.3, 0.4, 0.3], 200),
     "one row": ([0.1, 0.9], [0.5, 0.5], 1),
 }
+
+
+def in_batches(values, batches):
+    return b.batched_betting_upper(*(np.bincount(batches, values**power) for power in range(3)), delta=DELTA)
 
 
 @pytest.mark.parametrize("n", [1, 8, 60])
@@ -49,6 +53,7 @@ def test_mean_bounds_cover(name):
             not interval.lower <= truth <= interval.upper,
             b.automatic_upper(np.sort(sample), delta=DELTA, rng=seed) < truth,
             b.betting_upper(sample, delta=DELTA) < truth,
+            in_batches(np.sort(sample), generator.integers(64, size=n)) < truth,
             b.kl_upper(mean, n, delta=DELTA) < truth,
             b.kl_lower(mean, n, delta=DELTA) > truth,
             mean + b.hoeffding_gap(n, delta=DELTA) < truth,
@@ -79,6 +84,22 @@ def test_betting_gains_from_a_small_spread():
     margin = rb.bound_mean(sample).upper - sample.mean()
     assert 0 < margin < b.hoeffding_gap(2000) / 4
     assert margin < b.empirical_bernstein_upper(sample.mean(), sample.var(ddof=1), 2000) - sample.mean()
+
+
+def test_batches_adapt_to_the_variance_but_must_be_random():
+    n = 5000
+
+    def trial(generator, seed):
+        sample = generator.beta(2, 6, n)
+        batched = in_batches(np.sort(sample), generator.integers(64, size=n))
+        # The margin of the best constant bet on normal values of known variance.
+        ratio = (batched - sample.mean()) / math.sqrt(2 * sample.var() * math.log(1 / DELTA) / n)
+        return batched, ratio, in_batches(np.sort(sample), np.arange(n) // 80)
+
+    batched, ratios, in_order = run_trials(trial, 150).T
+    assert not leaks(batched < 0.25, DELTA)
+    assert np.median(ratios) < 1.15
+    assert leaks(in_order < 0.25, DELTA)
 
 
 def test_the_best_of_many_needs_the_union_bound():

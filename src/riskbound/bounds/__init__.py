@@ -18,7 +18,7 @@ from riskbound.bounds.automatic import (
     automatic_threshold,
     automatic_upper,
 )
-from riskbound.bounds.betting import betting_lower, betting_upper
+from riskbound.bounds.betting import batched_betting_upper, betting_lower, betting_upper
 from riskbound.bounds.binomial import binomial_log_tail, binomial_lower, binomial_upper, sign_test_p_value
 from riskbound.bounds.compression import compression_upper, pick_to_learn_upper
 from riskbound.bounds.concentration import (
@@ -130,6 +130,7 @@ __all__ = [
     "automatic_shares",
     "automatic_threshold",
     "automatic_upper",
+    "batched_betting_upper",
     "bernoulli_kl",
     "betting_lower",
     "betting_upper",

@@ -5,10 +5,11 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from riskbound.bounds.arguments import nats, unit_values
+from riskbound.bounds.arguments import nats, real_values, unit_values
 from riskbound.bounds.roots import rising_root
 from riskbound.core.arrays import Floats
 from riskbound.core.checks import check_real
+from riskbound.core.errors import InputError
 
 
 def betting_upper(
@@ -47,6 +48,44 @@ def betting_lower(
     losses = unit_values(values)
     upper = betting_upper(1 - losses, delta=delta, log_cost=log_cost, cap=cap)
     return min(1 - upper, float(losses.mean()))
+
+
+def batched_betting_upper(
+    counts: ArrayLike, sums: ArrayLike, squares: ArrayLike, *, delta: float = 0.05, log_cost: float = 0.0
+) -> float:
+    """The betting bound for streamed values in [0, 1], from each batch's count, sum and sum of squares.
+
+    **Each row must go to a batch at random**, whatever its value or position; 64 batches serve well.
+    Three sums say less than the values do, so the margin is usually wider than that of `betting_upper`.
+
+    The mean m and variance v of the earlier batches set a bet b = min(sqrt(2 ln(1/delta) / (n v)), 3/4). As
+    exp(b y + (b + ln(1 - b)) y^2) <= 1 + b y for y = m - x >= -1, the product over rows of
+    exp(b (q - x) + (b + ln(1 - b)) (x - m)^2) is a supermartingale at the true mean q. The result is the
+    least q at which it reaches 1/delta at the end of a batch (Ville's inequality), or the sample mean.
+    """
+    (sizes, totals, powers), cost = _batches(counts, sums, squares), nats(delta, log_cost)
+    seen, seen_total, seen_power = (np.append(0.0, part.cumsum()[:-1]) for part in (sizes, totals, powers))
+    means = (0.5 + seen_total) / (seen + 1)
+    variances = (0.25 + np.maximum(0, seen_power - means * (2 * seen_total - seen * means))) / (seen + 1)
+    bets = np.minimum(np.sqrt(2 * cost / (sizes.sum() * variances)), 0.75)
+    spreads = np.maximum(0, powers - means * (2 * totals - sizes * means))
+    limits = (cost + (bets * totals - (bets + np.log1p(-bets)) * spreads).cumsum()) / (bets * sizes).cumsum()
+    return float(min(1.0, max(limits.min(), totals.sum() / sizes.sum())))
+
+
+def _batches(counts: ArrayLike, sums: ArrayLike, squares: ArrayLike) -> tuple[Floats, Floats, Floats]:
+    """The batches that hold a row."""
+    sizes, totals = real_values("counts", counts), real_values("sums", sums)
+    powers = real_values("squares", squares)
+    if not sizes.size == totals.size == powers.size or (sizes % 1).any() or sizes.max() < 1:
+        raise InputError(
+            "Give a whole count, a sum and a sum of squares for each batch, and at least one row."
+        )
+    rounding = 1 + 1e-9
+    possible = (powers >= 0) & (powers <= totals * rounding) & (totals <= sizes * rounding)
+    if not (possible & (totals * totals <= sizes * powers * rounding + 1e-300)).all():
+        raise InputError("These counts, sums and sums of squares cannot come from values in [0, 1].")
+    return sizes[sizes > 0], totals[sizes > 0], powers[sizes > 0]
 
 
 def _earlier_variances(losses: Floats) -> Floats:
