@@ -33,6 +33,8 @@ def read(text: str, options: ReadOptions) -> Table:
     separator = separator or dialect.find_separator(text, options.decimal)
     if separator == " ":
         text = dialect.single_spaced(text)
+    elif separator == dialect.ONE_COLUMN:
+        text = re.sub(r"(?m)^ +$", "", text)
     layout = find_layout(dialect.head(dialect.rows(text, separator, line)), options)
     body = _Body(_after_lines(text, layout.sample[0].line - line), separator, layout)
     table = body.table(cell_reader(layout, options, body.place))
@@ -49,7 +51,7 @@ class _Body:
     """The rows of data. DuckDB splits them; they are walked in Python only to name a line."""
 
     def __init__(self, text: str, separator: str, layout: Layout) -> None:
-        self.text = text.rstrip("\n") + "\n"
+        self.text = text if text.endswith("\n") and text[-2:] != "\n\n" else text.rstrip("\n") + "\n"
         self.separator, self.layout = separator, layout
         self.rows = partial(dialect.rows, self.text, separator, layout.sample[0].line)
         # Empty cells at the end of a row may be missing, or too many, where they have no name.
@@ -63,7 +65,7 @@ class _Body:
     def table(self, reader: CellReader) -> Table:
         lines = self.text.count("\n")
         check_shape(min(lines, len(self.text) // self.layout.width + 1), self.layout.width)
-        with database(self.text.encode()) as (connection, path):
+        with database(dialect.unpadded(self.text, self.separator).encode()) as (connection, path):
             try:
                 n_rows = self._load(connection, path)
             except duckdb.Error as error:
@@ -93,7 +95,11 @@ class _Body:
                 "buffer": 2 * MAX_LINE_BYTES,
             },
         )
-        connection.execute(f"DELETE FROM cells WHERE {_blank(cells[:1])} AND {_blank(cells)}")
+        gap = "c0 = '' AND c1 IS NULL" if self.separator == dialect.ONE_COLUMN else "false"
+        surely_filled = " OR ".join(f"ascii({cell}) BETWEEN 33 AND 126" for cell in cells[:2])
+        connection.execute(
+            f"DELETE FROM cells WHERE CASE WHEN ({gap}) OR {surely_filled} THEN false ELSE {_blank(cells)} END"
+        )
         ragged = f"c{self.needed - 1} IS NULL OR NOT {_blank(cells[self.layout.width :])}"
         n_rows, n_ragged = fetch(connection, ["count(*)", f"count(*) FILTER ({ragged})"], "cells")
         if n_ragged[0]:
@@ -145,11 +151,13 @@ def _columns(connection: Connection, names: dict[int, str], reader: CellReader, 
 
 def _plain_column(connection: Connection, cell: str, name: str, reader: CellReader) -> Column | None:
     """Convert in DuckDB where that gives what the cell reader would, without a Python object a cell."""
-    mark = reader.mark or "."
-    pattern = rf" *(-?\d+(\{mark}\d+)?([eE][+-]?\d+)?)? *"
-    written = cell if mark == "." else f"replace({cell}, ',', '.')"
-    number = f"""CASE WHEN regexp_full_match({cell}, '{pattern}')
-        THEN coalesce(try_cast({written} AS DOUBLE), 'nan') ELSE 'inf' END"""
+    # DuckDB would take 1_0 and +-1 for numbers. Infinity marks a cell that needs a closer look.
+    written, odd = (
+        (f"replace({cell}, ',', '.')", ("_", "+-", ".")) if reader.mark == "," else (cell, ("_", "+-"))
+    )
+    unusual = " OR ".join(f"contains({cell}, '{sign}')" for sign in odd)
+    number = f"""CASE WHEN {cell} = '' THEN 'nan'::DOUBLE WHEN {unusual} THEN 'inf'::DOUBLE
+        ELSE least(try_cast({written} AS DOUBLE), 'inf'::DOUBLE) END"""
     if np.isinf(fetch(connection, [number], f"cells LIMIT {MAX_SPELLINGS}")[0]).any():
         return None
     [values] = fetch(connection, [number], "cells")

@@ -20,7 +20,7 @@ _TRIAL_ROWS = 200
 
 
 def rows(text: str, separator: str, first_line: int = 1, *, strict: bool = False) -> Iterator[Row]:
-    """The rows that are not empty."""
+    """The rows that are not empty. In a file of one column, a lone pair of quotes is a gap."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
     lines = (match[0] for match in _LINE.finditer(text))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
@@ -28,7 +28,7 @@ def rows(text: str, separator: str, first_line: int = 1, *, strict: bool = False
     try:
         for cells in reader:
             stripped = [cell.strip() for cell in cells]
-            if any(stripped):
+            if any(stripped) or (separator == ONE_COLUMN and cells == [""]):
                 yield Row(line, stripped)
             line = first_line + reader.line_num
     except csv.Error as error:
@@ -55,6 +55,13 @@ def single_spaced(text: str) -> str:
     if '"' in text:
         return "\n".join(" ".join(re.findall(r'"[^"]*"\S*|\S+', line)) for line in text.split("\n"))
     return "\n".join(" ".join(line.split()) for line in text.split("\n"))
+
+
+def unpadded(text: str, separator: str) -> str:
+    """Without spaces before quoted cells: after two or more, DuckDB takes the quotes for text."""
+    if '  "' not in text:
+        return text
+    return re.sub(rf'(?m)(?:^|(?<={re.escape(separator)})) *+("(?:[^"]++|"")*+")', r"\1", text)
 
 
 def find_separator(text: str, decimal: str | None) -> str:

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import unicodedata
 from dataclasses import fields, replace
 from typing import Any
 
@@ -53,7 +54,7 @@ def _parse(data: bytes, suffix: str, options: ReadOptions) -> Table:
     if name in formats.BINARY:
         return _read_with(formats.BINARY[name], data, options)
     encoding = options.encoding or detect_encoding(data)
-    text = decode(data, encoding)
+    text = unicodedata.normalize("NFC", decode(data, encoding))  # one spelling for an accented letter
     if name == "tsv":
         options = replace(options, separator=options.separator or "\t")
     table = _read_with(formats.TEXT[name or formats.text_format(text, suffix)], text, options)

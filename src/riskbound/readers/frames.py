@@ -26,7 +26,10 @@ def as_table(data: Any) -> Table:
         return data
     if isinstance(data, Mapping) and not hasattr(data, "toarray"):
         return _named_table([replace(as_column(data[key], str(key)), name=str(key)) for key in data])
-    if hasattr(data, "columns") and not isinstance(data, np.ndarray):
+    if isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
+        names = dict.fromkeys(name for row in data for name in row)
+        return as_table({name: [row.get(name) for row in data] for name in names})
+    if _is_frame(data):
         return _frame_as_table(data)
     if isinstance(data, Column) or _is_series(data):
         column = as_column(data, "column1")
@@ -78,8 +81,12 @@ def typed_column(name: str, values: Array) -> Column:
     return _objects_as_column(name, values.tolist(), gaps)
 
 
+def _is_frame(data: Any) -> bool:
+    return hasattr(type(data), "columns")  # asking a lazy frame itself would start work
+
+
 def _is_series(data: Any) -> bool:
-    return hasattr(data, "to_numpy") and not hasattr(data, "columns") and getattr(data, "ndim", 1) == 1
+    return hasattr(data, "to_numpy") and not _is_frame(data) and getattr(data, "ndim", 1) == 1
 
 
 def _as_array(data: Any) -> Array:

@@ -1,4 +1,4 @@
-"""The last steps for delimited text and sheets: names, empty columns and footers."""
+"""The last steps for delimited text and sheets: names, margins, and rows that are no examples."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -15,7 +15,7 @@ from riskbound.readers.table import Column, Table
 
 _TOTAL = re.compile(r"((grand |sub)?totals?|totale|summe|gesamt|合计|总计|合計|итого):?", re.IGNORECASE)
 _SUMMARY = re.compile(r"(sum|mean|average|avg|all|overall|平均):?|total\b.*", re.IGNORECASE)
-_MIN_ROWS_FOR_FOOTER = 4
+_MIN_ROWS_TO_JUDGE = 4
 
 
 def cell_reader(layout: Layout, options: ReadOptions, place: Callable[[int], str]) -> CellReader:
@@ -38,12 +38,37 @@ def column_names(layout: Layout, filled: Sequence[bool]) -> dict[int, str]:
 
 def assemble(columns: Sequence[Column], layout: Layout, reader: CellReader, empty_rows: int) -> Table:
     n_rows = len(columns[0].values)
-    if n_rows >= _MIN_ROWS_FOR_FOOTER and (kind := _footer(columns)):
+    if n_rows >= _MIN_ROWS_TO_JUDGE and (kind := _footer(columns)):
         raise InputError(
             f"The last row, on {reader.place(n_rows - 1)}, is {kind} and not an example. Remove it."
         )
+    if n_rows >= _MIN_ROWS_TO_JUDGE and _starts_with_units(columns):
+        raise InputError(
+            f"The first row, on {reader.place(0)}, holds no number where all others do, as a row of units. "
+            "Remove it."
+        )
+    if layout.names and (row := _repeated_header(columns)) is not None:
+        raise InputError(f"The row on {reader.place(row)} repeats the column names. Remove it.")
     skipped = (f"skipped {counted(empty_rows, 'empty row')}",) if empty_rows else ()
     return Table(tuple(columns), n_rows, layout.names is not None, (*layout.notes, *skipped, *reader.notes))
+
+
+def _starts_with_units(columns: Sequence[Column]) -> bool:
+    numeric = [column for column in columns if not column.is_text]
+    if not all(column.missing[0] for column in numeric):
+        return False
+    words = [column.values for column in columns if column.is_text and column.values[0] is not None]
+    recurring = any((values[1:] == values[0]).any() for values in words)
+    return not recurring and sum(column.missing.sum() == 1 for column in numeric) > 1
+
+
+def _repeated_header(columns: Sequence[Column]) -> int | None:
+    """Files that were joined end to end. Among numbers, a name is already refused as a stray word."""
+    if len(columns) < 2 or not all(column.is_text for column in columns if column.name):
+        return None
+    named = [column.values == column.name for column in columns if column.name]
+    rows = np.flatnonzero(np.logical_and.reduce(named))
+    return int(rows[0]) if len(rows) else None
 
 
 def _footer(columns: Sequence[Column]) -> str | None:
@@ -51,7 +76,7 @@ def _footer(columns: Sequence[Column]) -> str | None:
     words = [column for column in filled if column.is_text]
     numbers = [column.numbers() for column in filled if not column.is_text]
     label = words[0].values[-1] if words and (words[0].values == words[0].values[-1]).sum() == 1 else ""
-    sums = [_is_summary(values, np.nansum) and abs(values[-1]) > _largest(values[:-1]) for values in numbers]
+    sums = [abs(values[-1]) > _largest(values[:-1]) and _is_summary(values, np.nansum) for values in numbers]
     if _TOTAL.fullmatch(label) and numbers:
         return f"a total ({label!r})"
     if _SUMMARY.fullmatch(label) and (any(sums) or (numbers and all(_is_summary(v, _mean) for v in numbers))):
@@ -70,7 +95,7 @@ def _is_summary(values: Floats, summarise: Callable[[Floats], float]) -> bool:
 
 
 def _mean(values: Floats) -> float:
-    return float(np.nansum(values) / max(1, np.count_nonzero(values == values)))
+    return float(np.nansum(values)) / max(1, int(np.count_nonzero(values == values)))
 
 
 def _largest(values: Floats) -> float:

@@ -57,7 +57,8 @@ def find_layout(head: list[Row], options: ReadOptions) -> Layout:
             raise _unclear_start(titles[0], first)
         start = head.index(titles[0])
         first, below = head[start], head[start + 1 :]
-        shown = _is_header(first, below) if sum(map(bool, first.cells)) > 1 else None
+        lone_word = sum(map(bool, first.cells)) == 1 and not any(map(is_number, first.cells))
+        shown = None if lone_word else _is_header(first, below)
     elif titles and options.header is False:
         raise _unclear_start(titles[0], first)
     header = shown if options.header is None else options.header
@@ -107,7 +108,7 @@ def _first_full_row(head: list[Row]) -> int:
     if len(used) > 1:
         used.discard(min(used))
     for index, row in enumerate(head[:_MAX_TITLE_ROWS]):
-        fits = len(row.cells) == length or max(used) < row.extent <= length
+        fits = len(row.cells) == length or max(used, default=0) < row.extent <= length
         if fits and all(row.cells[column] for column in used):
             return index
     return 0
@@ -143,11 +144,15 @@ def _is_header(first: Row, below: list[Row]) -> bool | None:
     over_numbers = sum(2 * sum(map(is_number, column[:30])) > len(column[:30]) for _, column in words)
     if not numbers:
         return True if over_numbers else _is_header_of_text(words)
+    indexed = first.cells[0] == "" and all(row[0] for row in rows)
     if _counts_up([cell for cell, _ in numbers]):
-        return _is_header_of_numbers(numbers, bool(over_numbers), first.cells[0] == "")
-    if over_numbers:
-        return True if over_numbers >= max(2, len(numbers)) else None
-    return False if any(any(map(is_number, column)) or not column for _, column in numbers) else None
+        shown = _is_header_of_numbers(numbers, bool(over_numbers), indexed)
+    elif over_numbers:
+        shown = True if over_numbers >= max(2, len(numbers)) else None
+    else:
+        shown = False if any(any(map(is_number, column)) or not column for _, column in numbers) else None
+    # Numbers may be names, such as thresholds, if the rest of the row looks like names.
+    return None if shown is False and (indexed or _is_header_of_text(words)) else shown
 
 
 def _counts_up(cells: list[str]) -> bool:

@@ -9,7 +9,7 @@ from riskbound.core.errors import InputError, listed
 from riskbound.readers.cells import CellReader
 from riskbound.readers.engine import Connection, database, fetch, first_line
 from riskbound.readers.frames import typed_column
-from riskbound.readers.limits import check_bytes, check_expansion, check_shape
+from riskbound.readers.limits import check_expansion, check_shape
 from riskbound.readers.options import ReadOptions
 from riskbound.readers.table import Table, check_names
 
@@ -39,7 +39,7 @@ def _table(connection: Connection, size: int) -> Table:
     expressions = [_expression(f"#{position}", kind) for position, kind in enumerate(kinds, 1)]
     # A long text that is stored once may stand in every row.
     lengths = [f"coalesce(sum(strlen({e})), 0)" for e in expressions if e.endswith("VARCHAR")]
-    check_bytes(sum(int(length[0]) for length in fetch(connection, lengths, rows)))
+    check_expansion(size, sum(int(length[0]) for length in fetch(connection, lengths, rows)))
     columns = list(map(typed_column, names, fetch(connection, expressions, rows)))
     decimals = CellReader(lambda row: f"row {row + 1}", ".")
     for position, kind in enumerate(kinds):

@@ -18,7 +18,7 @@ EXACT_WHOLE = 2**53  # from here on, floats skip whole numbers
 
 def spell(value: Any) -> str:
     """One spelling for equal values: 1 and 1.0 are both "1"."""
-    if isinstance(value, float | np.floating) and math.isfinite(value) and value == int(value):
+    if isinstance(value, (float, np.floating)) and value.is_integer():
         return str(int(value))
     return str(value)
 

@@ -1,0 +1,254 @@
+import datetime
+import gzip
+import io
+import pickle
+import sys
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from riskbound import InputError, read_table
+from riskbound.readers import limits
+from riskbound.readers.engine import database
+from riskbound.readers.frames import as_table
+from riskbound.readers.options import ReadOptions
+
+DAYS = [datetime.date(2024, 1, day) for day in (1, 2, 3)]
+COLUMNS = {
+    "n": [1, 2, 3],
+    "x/y": [0.1, None, -2.5e-7],
+    "day": DAYS,
+    "ok": [True, False, True],
+    "word": ["é", None, "b, c"],
+}
+ARFF = """% a comment
+@RELATION\tsample
+@attribute n integer
+@attribute 'x/y' real
+@attribute day date "yyyy-MM-dd"
+@attribute ok {TRUE, FALSE}
+@attribute word string
+@data
+1,0.1,2024-01-01,TRUE,é
+2,?,2024-01-02,FALSE,?
+3,-2.5e-7,2024-01-03,TRUE,'b, c'
+"""
+
+
+def written(write):
+    stream = io.BytesIO()
+    write(stream)
+    return stream.getvalue()
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    return written(book.save)
+
+
+def npy(array):
+    return written(lambda stream: np.save(stream, array))
+
+
+FRAME = pl.DataFrame(COLUMNS)
+FILES = {
+    "csv": written(FRAME.write_csv),
+    "parquet": written(FRAME.write_parquet),
+    "jsonl": written(FRAME.write_ndjson),
+    "json": written(FRAME.write_json),
+    "arff": ARFF.encode(),
+    "xlsx": workbook(data=[["Title"], [], *([None, *row] for row in [FRAME.columns, *FRAME.rows()])]),
+}
+
+
+@pytest.mark.parametrize("suffix", FILES)
+def test_every_format_gives_one_table_from_a_file_or_a_pipe(read, cells, monkeypatch, suffix):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(FILES[suffix]))))
+    for table in (read(FILES[suffix], f"data.{suffix.upper()}"), read_table("-")):
+        assert cells(table) == COLUMNS | {"day": [str(day) for day in DAYS]}
+        assert table.column("n").values.dtype == np.int64
+        assert table.sha256() == as_table(FRAME).sha256()
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "xlsx", "jsonl", "json", "arff"])
+def test_a_cut_file_is_refused(read, suffix):
+    with pytest.raises(InputError, match=r"damaged|not .*valid"):
+        read(FILES[suffix][:-12], f"data.{suffix}")
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "message"),
+    [
+        (pickle.dumps([1]), "a.pkl", "pickle"),
+        (npy(np.array([{}, 1], object)), "a.npy", "pickled"),
+        (npy(np.ones((9, 9)))[:-8], "a.npy", "cut short"),
+        (npy(np.ones((2, 2, 2))), "a.npy", "shape"),
+        (gzip.compress(b"a,b\n1,2\n")[:-6], "a.gz", "gzip"),
+        ("<!DOCTYPE html><p>Sign in", "a.csv", "web page"),
+        ('{"a": 1}\n{"a": oops}\n', "a.jsonl", "Line 2"),
+        ('{"a": 1}\n[1]\n', "a.jsonl", "Record 2"),
+        ('{"a": 1, "a": 2}\n', "a.jsonl", "more than once"),
+        ("1 1:2\n1 3:1 2:1\n", "a", "Line 2 .* rising"),
+        ("1 2000000000:1\n", "a", "limit"),
+        ("1 99999999999999:1\n", "a", "limit"),
+        (ARFF + "4,1,2024-01-04,MAYBE,a\n", "a.arff", "Line 12"),
+        (workbook(a=[["x"], [1], [2], ["#DIV/0!"]]), "a.xlsx", "'#DIV/0!' on row 4"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 20 else "",
+)
+def test_bad_files_are_refused_by_cause(read, content, name, message):
+    with pytest.raises(InputError, match=message):
+        read(content, name)
+
+
+def test_libsvm(read, cells):
+    assert cells(read("+1 1:0.5 3:2 # one\n-1 2:1\n", "heart")) == {
+        "feature1": [0.5, 0],
+        "feature2": [0, 1],
+        "feature3": [2, 0],
+        "target": [1, -1],
+    }
+    assert read("1 qid:3 0:1\n", "a.txt").names == ("feature0", "qid", "target")
+
+
+def test_npy(read, cells):
+    table = read(npy(np.array([[1, 0.5], [2, np.nan]])), "a.npy")
+    assert (cells(table), table.named) == ({"column1": [1, 2], "column2": [0.5, None]}, False)
+    assert cells(read(npy(np.array([(1, "a")], "i4,U1")), "a.npy")) == {"f0": [1], "f1": ["a"]}
+
+
+def test_sparse_arff_keeps_fractions_that_are_declared_whole(read, cells):
+    text = "@relation r\n@attribute a integer\n@attribute b {n,y}\n@data\n{0 1.5}\n{1 y}\n"
+    assert cells(read(text, "a.arff")) == {"a": [1.5, 0], "b": ["n", "y"]}
+
+
+def test_json_keys_may_come_late_and_differ_in_case(read, cells):
+    table = read('{"a": 9007199254740993}\n\n{"A": [1], "a": 2}\n', "a.jsonl")
+    assert cells(table) == {"a": [2**53 + 1, 2], "A": [None, "[1]"]}
+    assert table.notes == ("nested values read as text in 'A'",)
+
+
+def test_parquet_puts_a_pandas_index_first_and_keeps_names_and_types(read, cells):
+    moments = pd.to_datetime(["2024-01-01 12:00+01:00", None])
+    frame = pd.DataFrame({"a": ["007", "1"], "A": pd.Categorical(["x", None]), "t": moments}, ["p", "q"])
+    assert list(cells(read(written(frame.to_parquet))).items()) == [
+        ("", ["p", "q"]),
+        ("a", ["007", "1"]),
+        ("A", ["x", None]),
+        ("t", ["2024-01-01 11:00:00", None]),
+    ]
+
+
+def test_parquet_decimals_and_lists(read, cells):
+    frame = pl.DataFrame({"l": [[1], [2]], "d": pl.Series(["1.10", None]).cast(pl.Decimal(9, 2))})
+    assert cells(read(written(frame.write_parquet))) == {"l": ["[1]", "[2]"], "d": [1.1, None]}
+
+
+def test_sheets(read, cells):
+    content = workbook(one=[["a"], [1]], two=[["b", "c"], [1.234, "2,5"]])
+    assert "sheet 'one'" in read(content).notes[0]
+    assert cells(read(content, sheet="two")) == {"b": [1.234], "c": [2.5]}
+    with pytest.raises(InputError, match="Did you mean 'two'"):
+        read(content, sheet="twoo")
+
+
+def zipped(size):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/sharedStrings.xml", bytes(size))
+    return stream.getvalue()
+
+
+def constant_parquet(size):
+    table = pa.table({"a": np.ones(size, np.int8)})
+    return written(lambda stream: pq.write_table(table, stream, max_rows_per_page=size))
+
+
+@pytest.mark.parametrize(
+    "pack",
+    [
+        lambda size: gzip.compress(b"0" * size),
+        zipped,
+        constant_parquet,
+        lambda size: written(pl.select(a=pl.repeat("a" * 1000, size // 1000)).write_parquet),
+    ],
+    ids=["gzip", "xlsx", "parquet rows", "parquet text"],
+)
+def test_a_small_file_that_expands_hugely_is_refused(read, monkeypatch, pack):
+    monkeypatch.setattr(limits, "FREE_EXPANSION_BYTES", 2**20)
+    with pytest.raises(InputError, match="expands"):
+        read(pack(2**22))
+
+
+@pytest.mark.parametrize("suffix", FILES)
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_CELLS"])
+def test_limits_hold_for_every_format(read, monkeypatch, suffix, limit):
+    monkeypatch.setattr(limits, limit, 10)
+    with pytest.raises(InputError, match="limit"):
+        read(FILES[suffix], f"a.{suffix}")
+
+
+def test_a_path_is_never_a_pattern(read, tmp_path):
+    read("x\n1\n2\n", "a1.csv")
+    assert read("x\n3\n", "a[1].csv").n_rows == 1
+    with pytest.raises(InputError, match="Cannot read"):
+        read_table(tmp_path / "a*.csv")
+
+
+def test_duckdb_loads_no_extension_and_opens_no_other_file(tmp_path):
+    (tmp_path / "other.csv").write_text("1\n")
+    with database(b"") as (connection, _):
+        for setting in ("autoinstall_known_extensions", "autoload_known_extensions"):
+            assert connection.execute("SELECT current_setting(?)", [setting]).fetchone() == (False,)
+        with pytest.raises(Exception, match="disabled"):
+            connection.execute("FROM read_csv(?)", [str(tmp_path / "other.csv")])
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "first"),
+    [
+        ("breast-cancer", (569, 31), "malignant"),
+        ("iris", (150, 5), "setosa"),
+        ("wine", (178, 14), "class_0"),
+        ("digits", (1797, 65), 0),
+        ("diabetes", (442, 11), 151),
+    ],
+)
+def test_examples(name, shape, first):
+    table = read_table(f"example:{name}")
+    assert (table.n_rows, len(table.columns)) == shape
+    assert (table.names[-1], table.columns[-1].values[0]) == ("target", first)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"separator": "ab"},
+        {"decimal": ";"},
+        {"skip_rows": -1},
+        {"skip_rows": 9},
+        {"format": "pdf"},
+        {"encoding": "none"},
+        {"encoding": "ascii"},
+        {"text": ["nowhere"]},
+        {"sep": ","},
+    ],
+    ids=str,
+)
+def test_bad_options(read, options):
+    with pytest.raises(InputError):
+        read("a,é\n1,2\n", **options)
+
+
+def test_keywords_override_options(read):
+    assert read("a;b\n1;2\n", options=ReadOptions(separator=","), separator=";").names == ("a", "b")
