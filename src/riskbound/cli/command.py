@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -30,7 +31,8 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
         try:
             for name, flags in bundles.items():
                 arguments[name] = _BUNDLES[name][1](**{flag: arguments.pop(flag) for flag in flags})
-            with progress_on_stderr():
+            with progress_on_stderr(), warnings.catch_warnings():
+                warnings.showwarning = lambda message, *_, **__: tell(f"Warning: {message}")
                 function(**arguments)
         except InputError as error:
             tell(f"Error: {error}")

@@ -1,0 +1,105 @@
+"""Hints in the data that the rows are not what a certificate assumes."""
+
+import re
+
+import numpy as np
+from scipy.special import bdtrc
+
+from riskbound.certification.sample import Sample
+from riskbound.core.arrays import Array
+from riskbound.core.errors import InputError
+from riskbound.readers.table import Column, Table
+
+_FEWEST_ROWS = 20
+_MANY_REPEATS = 0.1
+_BEYOND_CHANCE = 1e-6
+_IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|index|key)$|^unnamed: 0$)|[a-z]I[dD]$|^$")
+
+
+def data_warnings(sample: Sample) -> list[str]:
+    """Warnings about identifiers, copies of the target and repeated rows."""
+    if not sample.is_tabular or sample.n_rows < _FEWEST_ROWS:
+        return []
+    found, target = [], _fingerprints([sample.target])
+    n_targets = len(np.unique(target))
+    for column in sample.table.columns:
+        prints = _fingerprints([column])
+        distinct = len(np.unique(prints))
+        if _is_identifier(column, distinct):
+            found.append(
+                f"Column {column.name!r} looks like an identifier. If it follows the order or the source of the "
+                "rows it can leak the answer: leave it out (--drop), or use it as --group if it repeats."
+            )
+        elif 1 < distinct == n_targets <= sample.n_rows / 10 and distinct == len(
+            np.unique(_mix(prints) + target)
+        ):
+            found.append(
+                f"Column {column.name!r} is the target in another form. If so, leave it out (--drop)."
+            )
+    repeats = sample.n_rows - len(np.unique(_row_fingerprints(sample)))
+    if sample.groups is None and repeats >= _MANY_REPEATS * sample.n_rows:
+        found.append(
+            f"{repeats:,} of {sample.n_rows:,} rows repeat another row exactly. If they are copies rather than "
+            "chance repeats, the bound does not hold: remove them, or name their source with --group."
+        )
+    return found
+
+
+def overlap_warnings(training: Sample, test: Sample) -> list[str]:
+    """Refuse test rows that repeat the training rows, and warn of a smaller overlap beyond chance.
+
+    With few possible rows some overlap is natural: a fresh row matches a training row about as often as a
+    training row matches another.
+    """
+    if not (training.is_tabular and test.is_tabular):
+        return []
+    known, fresh = _row_fingerprints(training), _row_fingerprints(test)
+    counts = np.unique(known, return_counts=True)[1]
+    shared = int(np.isin(fresh, known).sum())
+    natural = counts[counts > 1].sum() / len(known)
+    chance = min(1.0, natural + 3 * np.sqrt(natural / len(known)) + 3 / len(known))
+    surprising = shared > 0 and bdtrc(shared - 1, len(fresh), chance) < _BEYOND_CHANCE
+    summary = f"{shared:,} of the {len(fresh):,} test rows are also training rows"
+    copied = len(fresh) == len(known) and (np.sort(fresh) == np.sort(known)).all()
+    if copied or (surprising and 2 * shared > len(fresh)):
+        raise InputError(
+            f"{summary}. Test on rows that the model never saw, or let --holdout split one file."
+        )
+    return [f"{summary}, more than chance explains. If they are copies, the bound does not hold."] * int(
+        surprising
+    )
+
+
+def _is_identifier(column: Column, distinct: int) -> bool:
+    n = len(column.values)
+    if _IDENTIFIER_NAME.search(column.name) and 2 * distinct >= n:
+        return True
+    if distinct < 0.95 * n or column.is_text:
+        return distinct >= 0.95 * n
+    values = column.numbers()
+    if not (np.isfinite(values).all() and (values == np.round(values)).all()):
+        return False
+    return bool(np.ptp(values) <= 2 * n or (np.diff(values) > 0).all())
+
+
+def _row_fingerprints(sample: Sample) -> Array:
+    table: Table = sample.table
+    return _fingerprints([*table.columns, sample.target])
+
+
+def _fingerprints(columns: list[Column]) -> Array:
+    """Equal rows get equal 64-bit numbers, within one process."""
+    prints = np.zeros(len(columns[0].values), dtype=np.uint64)
+    for column in columns:
+        if column.is_text:
+            bits = np.fromiter(map(hash, column.values), np.int64, len(prints))
+        else:
+            bits = np.where(column.missing, np.nan, column.numbers() + 0.0)
+        prints = _mix(prints + bits.view(np.uint64))
+    return prints
+
+
+def _mix(words: Array) -> Array:
+    for _ in range(2):
+        words = (words ^ (words >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+    return words

@@ -1,0 +1,94 @@
+"""Fit a named model, a user's estimator or a hypothesis class on training rows."""
+
+from typing import Any
+
+from riskbound.certification import labels as class_labels
+from riskbound.certification.sample import Sample
+from riskbound.certification.scoring import first_line
+from riskbound.core.errors import InputError
+from riskbound.core.progress import announce
+from riskbound.core.randomness import estimator_seed
+from riskbound.models.encoding import Encoder, fit_encoder
+from riskbound.models.model import Model, RawRows, describe_estimator
+
+MAX_CATEGORIES = 64
+
+_COLUMN_STEPS = ("ColumnTransformer", "Encoder", "Vectorizer", "FeatureHasher")
+_GAP_STEPS = ("Imputer", "MissingIndicator")
+
+
+def train_named(name: str, sample: Sample, seed: int) -> Model:
+    """Choose and fit a scikit-learn model of the named family."""
+    from riskbound.models.search import fit_named
+
+    encoder = fit_encoder(sample.table, standardize=True, max_categories=MAX_CATEGORIES)
+    if sample.loss.predicts == "value":
+        labels, y = None, sample.target.numbers()
+    else:
+        # Labels seen only among the certifying rows must not shape the model.
+        labels = (
+            sample.labels if sample.loss.predicts == "score" else class_labels.observed_labels(sample.target)
+        )
+        y = class_labels.positions(sample.target, labels)
+    predictor, description = fit_named(
+        name, encoder(sample.table), y, n_classes=labels and len(labels), seed=seed
+    )
+    return Model(encoder, predictor, labels, sample.loss, description)
+
+
+def train_estimator(estimator: Any, sample: Sample, seed: int) -> Model:
+    """Fit a copy of the user's estimator, encoding text and gaps unless it does that itself."""
+    fresh, description = seeded_copy(estimator, seed), describe_estimator(estimator)
+    encoder = _encoder_for(fresh, sample)
+    if sample.loss.predicts != "value" and len(seen := class_labels.observed_labels(sample.target)) == 1:
+        from riskbound.models.vote import Constant
+
+        if isinstance(encoder, Encoder):
+            labels = sample.labels if sample.loss.predicts == "score" else seen
+            code = int(class_labels.positions(sample.target, labels)[0])
+            return Model(encoder, Constant(code), labels, sample.loss, Constant.DESCRIPTION)
+    rows = encoder(sample.X)
+    announce("Training")
+    try:
+        fresh.fit(rows, sample.target.values)
+    except ValueError as error:
+        raise InputError(f"{description} could not be fitted: {first_line(error)}") from error
+    return Model(encoder, fresh, None, sample.loss, description)
+
+
+def seeded_copy(estimator: Any, seed: int) -> Any:
+    """An unfitted copy, in which every `random_state` left open follows the seed."""
+    from sklearn.base import clone
+
+    fresh = clone(estimator, safe=False)
+    if hasattr(fresh, "get_params"):
+        parameters = fresh.get_params()
+        unset = [name for name in parameters if name.endswith("random_state") and parameters[name] is None]
+        fresh.set_params(**{name: estimator_seed(seed, name) for name in unset})
+    return fresh
+
+
+def _encoder_for(estimator: Any, sample: Sample) -> Encoder | RawRows:
+    if not sample.is_tabular:
+        return RawRows()
+    table = sample.table
+    parts = [estimator, *(estimator.get_params().values() if hasattr(estimator, "get_params") else ())]
+    kinds = [kind.__name__ for part in parts for kind in type(part).__mro__]
+    text = tuple(column.name for column in table.columns if column.is_text)
+    raw = RawRows(table.names, text, as_frame=table.named)
+    if any(kind.endswith(_COLUMN_STEPS) for kind in kinds):
+        return raw
+    has_gaps = any(column.missing.any() for column in table.columns)
+    if table.named and not text and not has_gaps and _has_foreign_step(parts):
+        return raw
+    fills_gaps = any(kind.endswith(_GAP_STEPS) for kind in kinds)
+    return fit_encoder(table, gaps="keep" if fills_gaps else "median", max_categories=MAX_CATEGORIES)
+
+
+def _has_foreign_step(parts: list[Any]) -> bool:
+    """Code that is not scikit-learn's own may look columns up by name."""
+    steps = [part for part in parts if hasattr(part, "fit")]
+    return any(
+        not type(step).__module__.startswith("sklearn.") or type(step).__name__ == "FunctionTransformer"
+        for step in steps
+    )

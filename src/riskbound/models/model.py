@@ -1,0 +1,153 @@
+"""The model that a certificate hands back: preprocessing and predictor as one."""
+
+import importlib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from riskbound.core.arrays import Array, Floats
+from riskbound.core.errors import InputError
+from riskbound.core.losses import Loss
+from riskbound.core.storable import storable
+from riskbound.models.encoding import Encoder, matching_columns
+from riskbound.readers.table import Table
+
+_SMALLEST_PROBABILITY = 1e-300
+
+
+@storable("raw rows")
+@dataclass(frozen=True)
+class RawRows:
+    """Leaves rows to an estimator that prepares its own. A table from a file is rebuilt as it expects them."""
+
+    names: tuple[str, ...] | None = None
+    text_columns: tuple[str, ...] = ()
+    as_frame: bool = False
+
+    def __call__(self, X: Any) -> Any:
+        if not isinstance(X, Table):
+            return X
+        table = X if self.names is None else matching_columns(X, self.names, self.as_frame)
+        names = self.names or table.names
+        columns = {
+            name: column.texts() if name in self.text_columns else column.values
+            for name, column in zip(names, table.columns, strict=True)
+        }
+        if not self.as_frame:
+            return np.column_stack(list(columns.values()))
+        try:
+            return importlib.import_module("pandas").DataFrame(columns)
+        except ImportError:
+            raise InputError(
+                "This model was fitted on a data frame. Install pandas to feed it a file."
+            ) from None
+
+
+@storable("signs")
+@dataclass(frozen=True)
+class SignPredictor:
+    """A real-valued hypothesis as a classifier: class code 1 where it is positive.
+
+    With `binary`, the certificate relies on every value being -1 or +1, so any other is an error.
+    """
+
+    hypothesis: Any
+    binary: bool = False
+
+    def decision_function(self, X: Floats) -> Floats:
+        scores = np.asarray(self.hypothesis(X), dtype=float).reshape(-1)
+        if len(scores) != len(X):
+            raise InputError(
+                f"A hypothesis must give one value a row: it gave {len(scores)} for {len(X)} rows."
+            )
+        if self.binary and not (np.abs(scores) == 1).all():
+            raise InputError("A binary hypothesis must take only the values -1 and +1.")
+        return scores
+
+    def predict(self, X: Floats) -> Array:
+        return (self.decision_function(X) > 0).astype(np.intp)
+
+
+@storable("model")
+@dataclass(frozen=True, repr=False, eq=False)
+class Model:
+    """Predicts on raw rows like those that it was trained on.
+
+    Attributes:
+        encoder: Turns raw rows into the predictor's input.
+        predictor: Gives positions in `labels`; or, where that is None, labels or values themselves.
+        labels: The class labels.
+        loss: The certified loss. Real predictions are clipped to its range.
+        description: The model in words.
+    """
+
+    encoder: Encoder | RawRows
+    predictor: Any
+    labels: tuple[Any, ...] | None
+    loss: Loss
+    description: str
+
+    def predict(self, X: Any) -> Array:
+        """A label, or a value within the target range, for each row."""
+        predictions = np.asarray(self.predictor.predict(self.encoder(X)))
+        if self.loss.predicts == "value":
+            return np.clip(predictions.astype(float), *self.loss.prediction_range)
+        return predictions if self.labels is None else np.asarray(self.labels)[predictions]
+
+    def decision_function(self, X: Any) -> Floats:
+        """For two classes, a score that is positive for the second label, clipped as the loss requires."""
+        return np.clip(scores_of(self.predictor, self.encoder(X)), *self.loss.prediction_range)
+
+    @property
+    def classes_(self) -> Array:
+        """The labels, under scikit-learn's name."""
+        return np.asarray(self.predictor.classes_ if self.labels is None else self.labels)
+
+    def __repr__(self) -> str:
+        return f"<riskbound model: {self.description}>"
+
+
+def scores_of(predictor: Any, rows: Any) -> Floats:
+    """A two-class predictor's real score: its decision function, or else its log-odds."""
+    if hasattr(predictor, "decision_function"):
+        scores = np.asarray(predictor.decision_function(rows), dtype=float)
+    elif hasattr(predictor, "predict_proba"):
+        logs = np.log(np.maximum(predictor.predict_proba(rows), _SMALLEST_PROBABILITY))
+        scores = logs[:, 1] - logs[:, 0] if logs.shape[1] == 2 else logs
+    else:
+        raise InputError(
+            f"{type(predictor).__name__} gives no score: it needs decision_function or predict_proba."
+        )
+    if scores.ndim != 1:
+        raise InputError("A real score needs a model of exactly two classes.")
+    return scores
+
+
+def describe_estimator(estimator: Any) -> str:
+    """A user's model on one line."""
+    if isinstance(estimator, Model):
+        return estimator.description
+    if hasattr(estimator, "get_params"):
+        return " ".join(repr(estimator).split())
+    return str(getattr(estimator, "__name__", type(estimator).__name__))
+
+
+def describe_hypothesis(hypothesis: Any, owner: Any, encoder: Encoder, labels: tuple[Any, ...]) -> str:
+    """A member of the class `owner` in words, with the labels that its signs stand for."""
+    rule = f": {hypothesis.describe(encoder.names)}" if hasattr(hypothesis, "describe") else ""
+    return f"best of {type(owner).__name__}{rule} (+1 is {labels[1]}, -1 is {labels[0]})"
+
+
+def clipped(fitted: Any, loss: Loss) -> Any:
+    """The model that a loss certifies: `fitted` itself for labels, else one that clips its output."""
+    if loss.predicts == "label" or not hasattr(fitted, "predict") or getattr(fitted, "loss", None) == loss:
+        return fitted
+    return wrapped(fitted, loss)
+
+
+def wrapped(fitted: Any, loss: Loss) -> Model:
+    """A user's fitted estimator as a model that can be saved and fed from a file."""
+    names = getattr(fitted, "feature_names_in_", None)
+    rows = RawRows() if names is None else RawRows(tuple(names), as_frame=True)
+    return Model(rows, fitted, None, loss, describe_estimator(fitted))

@@ -1,0 +1,151 @@
+"""A certificate as a page."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, TypeAlias
+
+from riskbound.core.certificate import Certificate, Rows
+from riskbound.core.evidence import Bound
+from riskbound.report.numbers import Rounding, confidence, number, percent
+from riskbound.report.page import Bullets, Facts, Figure, Grid, Page, Paragraph
+from riskbound.report.views.evidence import formula_grid, ledger_grid
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Show: TypeAlias = Callable[[float, Rounding], str]
+
+_SHOWN_RECALLS = 12
+_TERMS = ("observed", "capacity", "confidence")
+
+
+def page(certificate: Certificate) -> Page:
+    show: Show = percent if certificate.loss == "zero-one" else number
+    risk = "error" if certificate.loss == "zero-one" else f"mean {certificate.loss} loss"
+    claim = f"With {confidence(certificate.delta)} confidence the true {risk} is at most {show(certificate.upper, 'up')}."
+    if certificate.vacuous:
+        claim += " This is vacuous: it holds for every model."
+    blocks = [
+        Paragraph(_scale(certificate, show)),
+        Facts(_facts(certificate, show)),
+        _comparison(certificate, show),
+        _recalls(certificate),
+        _statements(certificate, show),
+        Bullets("What follows", certificate.notes),
+        Bullets("Assumptions", certificate.assumptions),
+    ]
+    height = 1.4 + 0.4 * len(certificate.comparison)
+    figure = Figure("The bounds side by side", lambda ax: _draw(ax, certificate, risk), (7.0, height))
+    details = [
+        Bullets("Warnings", certificate.warnings),
+        ledger_grid("The ledger: each way that the bound can fail", certificate.ledger),
+        formula_grid([(bound.method, bound.formula) for bound in certificate.routes]),
+    ]
+    return Page("Certificate", claim, blocks, [figure], details)
+
+
+def _scale(certificate: Certificate, show: Show) -> str:
+    if certificate.baseline is None:
+        return ""
+    baseline = show(certificate.baseline, "nearest")
+    if certificate.loss == "zero-one":
+        return f"For scale, always guessing the majority class has an error of {baseline}."
+    return f"For scale, the best constant guess has a mean loss of {baseline}."
+
+
+def _facts(certificate: Certificate, show: Show) -> list[tuple[str, str]]:
+    unit = "rows" if certificate.rows.groups is None else "groups"
+    method = certificate.method
+    if len(certificate.routes) > 1:
+        method += f", the least of {len(certificate.routes)} routes that share delta"
+    return [
+        ("Model", certificate.model_description),
+        ("Rows", _rows(certificate.rows)),
+        ("Observed", f"{show(certificate.empirical, 'nearest')} on {certificate.n:,} {unit}"),
+        ("Method", method),
+    ]
+
+
+def _rows(rows: Rows) -> str:
+    groups = "" if rows.groups is None else f" from {rows.groups:,} groups"
+    if rows.held_out:
+        trained = f"{rows.training:,} trained the model, and " if rows.training else ""
+        return f"{trained}{rows.certifying:,}{groups} that it never saw certify it"
+    pilot = f"; {rows.pilot:,} pilot rows fixed its class" if rows.pilot else ""
+    return f"none held out: {rows.certifying:,}{groups} trained the model and certify it{pilot}"
+
+
+def _terms(bound: Bound) -> list[float]:
+    values = {term.name: term.value for term in bound.terms}
+    return [values.get(name, 0.0) for name in _TERMS]
+
+
+def _comparison(certificate: Certificate, show: Show) -> Grid:
+    used = [
+        index for index in range(3) if index != 1 or any(_terms(bound)[1] for bound in certificate.comparison)
+    ]
+
+    def row(bound: Bound) -> list[str]:
+        upper = "vacuous" if bound.upper >= certificate.loss_range[1] else show(bound.upper, "up")
+        return [bound.method, upper, *(show(_terms(bound)[index], "nearest") for index in used)]
+
+    return Grid(
+        "The bounds side by side",
+        ["method", "bound", *(_TERMS[index] for index in used)],
+        [row(bound) for bound in _in_order(certificate.comparison)],
+        "lr" + "r" * len(used),
+        f"Each holds alone with {confidence(certificate.delta)} confidence.",
+    )
+
+
+def _in_order(comparison: Sequence[Bound]) -> list[Bound]:
+    return sorted(comparison, key=lambda bound: bound.formula.value)
+
+
+def _recalls(certificate: Certificate) -> Grid:
+    recalls, note = (
+        list(certificate.recalls),
+        f"Each holds alone with {confidence(certificate.delta)} confidence.",
+    )
+    if len(recalls) > _SHOWN_RECALLS:
+        note += f" These are the lowest {_SHOWN_RECALLS} of {len(recalls):,}; the JSON has all."
+        recalls = sorted(recalls, key=lambda recall: recall.lower)[:_SHOWN_RECALLS]
+    rows = [
+        [
+            str(one.label),
+            f"{one.n:,}",
+            "-" if one.empirical is None else percent(one.empirical),
+            percent(one.lower, "down"),
+        ]
+        for one in recalls
+    ]
+    return Grid("Recall of each class", ["class", "examples", "observed", "at least"], rows, "lrrr", note)
+
+
+def _statements(certificate: Certificate, show: Show) -> Grid:
+    rows = [
+        ["no model of the class does better than", show(statement.value, "down")]
+        if statement.name == "floor"
+        else [f"distance to the best, by the {statement.method}", show(statement.value, "up")]
+        for statement in certificate.statements
+    ]
+    note = f"Each holds alone with {confidence(certificate.delta)} confidence."
+    return Grid("The best model of the class", ["statement", "value"], rows, "lr", note)
+
+
+def _draw(ax: "Axes", certificate: Certificate, risk: str) -> None:
+    ordered = _in_order(certificate.comparison)
+    largest, places = certificate.loss_range[1], range(len(ordered))
+    starts = [0.0] * len(ordered)
+    for index, name in enumerate(_TERMS):
+        widths = [
+            max(0.0, min(_terms(bound)[index], largest - start))
+            for bound, start in zip(ordered, starts, strict=True)
+        ]
+        if any(widths):
+            ax.barh(places, widths, left=starts, height=0.6, label=name, color=f"C{index}")
+        starts = [start + width for start, width in zip(starts, widths, strict=True)]
+    ax.axvline(certificate.upper, color="black", linestyle="--", linewidth=1, label="certified")
+    ax.set_yticks(places, [bound.method for bound in ordered])
+    ax.invert_yaxis()
+    ax.set_xlabel(risk)
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1))

@@ -1,0 +1,36 @@
+"""Tables of what a result rests on, for any view."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from riskbound.core.evidence import Formula
+from riskbound.core.ledger import Ledger
+from riskbound.report.numbers import number
+from riskbound.report.page import Grid
+
+
+def ledger_grid(title: str, ledger: Ledger) -> Grid:
+    rows = [[charge.event, charge.theorem, number(charge.delta)] for charge in ledger]
+    return Grid(
+        title, ["event", "theorem", "share of delta"], rows, "llr", f"The budget is {number(ledger.budget)}."
+    )
+
+
+def formula_grid(formulas: Sequence[tuple[str, Formula]]) -> Grid:
+    rows = [[name, _call(formula), number(formula.value)] for name, formula in formulas]
+    return Grid("The theorems with the numbers put in", ["bound", "computed as", "value"], rows, "llr")
+
+
+def _call(formula: Formula) -> str:
+    inputs = ", ".join(f"{name}={_argument(value)}" for name, value in formula.inputs.items())
+    scale = "" if formula.scale == 1 else f"{number(formula.scale)} * "
+    offset = f"{number(formula.offset)} + " if formula.offset else ""
+    return f"{offset}{scale}{formula.function}({inputs})"
+
+
+def _argument(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    return (
+        f"[{len(value):,} values]" if hasattr(value, "__len__") and not isinstance(value, str) else str(value)
+    )
