@@ -1,12 +1,13 @@
 """How long `read_table` takes beside pandas, on tables that are made up for the purpose."""
 
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import polars as pl
+from timing import best_times, duration, print_table
 
 from riskbound import read_table
 
@@ -18,10 +19,10 @@ def long_frame(rng, n=1_000_000):
     return pl.DataFrame(reals | counts | words)
 
 
-def seconds(read, path):
-    start = time.perf_counter()
-    read(path)
-    return time.perf_counter() - start
+def row(path, name, write, rival):
+    write(path)
+    ours, theirs = best_times([partial(read_table, path), partial(rival, path)], repeats=2)
+    return name, duration(ours), f"{ours / theirs:.1f}"
 
 
 def main():
@@ -32,13 +33,9 @@ def main():
         ("Parquet, 1,000,000 x 20", long.write_parquet, pd.read_parquet),
         ("CSV, 100 x 10,000", wide.write_csv, pd.read_csv),
     ]
-    print("| Table | Seconds | Time relative to pandas |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "table")
-        for name, write, rival in cases:
-            write(path)
-            ours = seconds(read_table, path)
-            print(f"| {name} | {ours:.1f} | {ours / seconds(rival, path):.1f} |")
+        rows = (row(Path(folder, "table"), *case) for case in cases)
+        print_table(["Table", "Time", "Time relative to pandas"], rows)
 
 
 if __name__ == "__main__":

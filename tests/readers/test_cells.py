@@ -57,3 +57,15 @@ def test_a_word_that_recurs_among_few_numbers_is_a_category():
     column, notes = typed(*["2", "3", "4", "5more"] * 10)
     assert column.is_text
     assert "'5more'" in notes
+
+
+@pytest.mark.parametrize(
+    ("cells", "note"),
+    [
+        (["yes", "Yes.", "no"], "'Yes.' and 'yes' kept apart in 'x'"),
+        (["31/01/2024", "2 Feb 2024 10:00"], "dates read as text in 'x'"),
+        (["yes", "no"], ""),
+    ],
+)
+def test_text_that_may_surprise_is_noted(cells, note):
+    assert typed(*cells)[1] == note

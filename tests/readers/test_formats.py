@@ -138,6 +138,10 @@ def test_json_keys_may_come_late_and_differ_in_case(read, cells):
     assert table.notes == ("nested values read as text in 'A'",)
 
 
+def test_a_missing_json_key_does_not_change_the_last_column(read):
+    assert read('{"a": 1, "y": 0}\n{"b": 1, "y": 1}\n', "a.jsonl").names == ("a", "b", "y")
+
+
 def test_parquet_puts_a_pandas_index_first_and_keeps_names_and_types(read, cells):
     moments = pd.to_datetime(["2024-01-01 12:00+01:00", None])
     frame = pd.DataFrame({"a": ["007", "1"], "A": pd.Categorical(["x", None]), "t": moments}, ["p", "q"])
@@ -155,9 +159,12 @@ def test_parquet_decimals_and_lists(read, cells):
 
 
 def test_sheets(read, cells):
-    content = workbook(one=[["a"], [1]], two=[["b", "c"], [1.234, "2,5"]])
-    assert "sheet 'one'" in read(content).notes[0]
-    assert cells(read(content, sheet="two")) == {"b": [1.234], "c": [2.5]}
+    content = workbook(one=[["Read me"], ["u\u0308"]], two=[["b", "c"], [1.234, "2,5"]])
+    assert "sheet 'two'" in read(content).notes[0]
+    assert cells(read(content)) == {"b": [1.234], "c": [2.5]}
+    assert cells(read(content, sheet="one", header=True)) == {"Read me": ["ü"]}
+    with pytest.raises(InputError, match=r"'a', 'b'.*--sheet"):
+        read(workbook(a=[["x", "y"], [1, 2]], b=[["x", "y"], [3, 4]]))
     with pytest.raises(InputError, match="Did you mean 'two'"):
         read(content, sheet="twoo")
 

@@ -1,6 +1,7 @@
 """A column of text cells as numbers, truth values or text."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ MAX_SPELLINGS = 1000
 _FEW = 10
 _NOT_PLAIN = {mark: re.compile(rf"[^0-9eE+\-\n{mark}]") for mark in ".,"}
 _CODE = re.compile(r"[A-Z]{2,5}")
+_DATE = re.compile(r"\d{1,4}([-/. ])(\d\d?|[A-Za-z]{3,9})\1\d{1,4}(?![\d./-])")
 _DIGIT_OR_INFINITY = re.compile(r"\d|inf", re.IGNORECASE)
 
 
@@ -154,6 +156,10 @@ class CellReader:
         if words and (among_codes or len(different - others) > 1):
             self._note(f"{listed(sorted(words))} kept as text", name)
             words = set()
+        if all(map(_DATE.match, others)):
+            self._note("dates read as text", name)
+        elif twins := _near_twins(others):
+            self._note(f"{twins[0]!r} and {twins[1]!r} kept apart", name)
         gaps = BLANKS | words
         self._note_gaps(name, different & gaps)
         return Column(name, _objects([None if cell in gaps else cell for cell in cells]))
@@ -173,6 +179,16 @@ def _may_be_numbers(cells: list[str], counts: Array) -> bool:
     """Spare a column of words the parsing."""
     with_digits = np.array([bool(_DIGIT_OR_INFINITY.search(cell)) for cell in cells])
     return bool(2 * counts[with_digits].sum() >= counts.sum())
+
+
+def _near_twins(categories: set[str]) -> tuple[str, str] | None:
+    """Two categories that differ only in case, width or a full stop, and so may be meant as one."""
+    seen: dict[str, str] = {}
+    for text in sorted(categories) if len(categories) <= MAX_SPELLINGS else ():
+        first = seen.setdefault(unicodedata.normalize("NFKC", text).casefold().rstrip("."), text)
+        if first != text:
+            return first[:40], text[:40]
+    return None
 
 
 def _first_misfit(numbers: list[Number | None], others: list[Number | None]) -> int:

@@ -97,9 +97,8 @@ class _Body:
         )
         gap = "c0 = '' AND c1 IS NULL" if self.separator == dialect.ONE_COLUMN else "false"
         surely_filled = " OR ".join(f"ascii({cell}) BETWEEN 33 AND 126" for cell in cells[:2])
-        connection.execute(
-            f"DELETE FROM cells WHERE CASE WHEN ({gap}) OR {surely_filled} THEN false ELSE {_blank(cells)} END"
-        )
+        empty = f"CASE WHEN ({gap}) OR {surely_filled} THEN false ELSE {_blank(cells)} END"
+        connection.execute(f"DELETE FROM cells WHERE {empty}")
         ragged = f"c{self.needed - 1} IS NULL OR NOT {_blank(cells[self.layout.width :])}"
         n_rows, n_ragged = fetch(connection, ["count(*)", f"count(*) FILTER ({ragged})"], "cells")
         if n_ragged[0]:
@@ -120,8 +119,8 @@ class _Body:
         for row in self.rows(strict=True):
             if len(row.cells) < self.needed or row.extent > width:
                 raise InputError(
-                    f"Line {row.line} ({row.show()}) has {counted(len(row.cells), 'cell')}, but the table has "
-                    f"{counted(width, 'column')}. Correct or remove it, or check --separator and --skip-rows."
+                    f"Line {row.line} ({row.show()}) has {counted(len(row.cells), 'cell')}, but the table "
+                    f"has {counted(width, 'column')}. Correct or remove it, or check --separator."
                 )
 
 

@@ -66,6 +66,7 @@ def unpadded(text: str, separator: str) -> str:
 
 def find_separator(text: str, decimal: str | None) -> str:
     """The one that splits most rows alike; among equals, the one that leaves most numbers whole."""
+    text = text.lstrip("\n")
     opening = text[: text.find("\n", 2**19) + 1 or None]
     scores = {}
     for separator in SEPARATORS:

@@ -20,7 +20,8 @@ _OPENINGS = {
     "arff": re.compile(r"(?:[ \t]*(?:%.*)?\n)*+[ \t]*@relation\b", re.IGNORECASE),
     "jsonl": re.compile(r'\s*+(\[\s*+)?\{\s*+"[^"\n]*"\s*:'),
     "libsvm": re.compile(
-        r"(?:[ \t]*+(?:#.*|[-+.\d]++[ \t]*+)?\n)*+[ \t]*[-+.\deE]+(?:[ \t]+(?:qid|\d+):[-+.\deE]+)++[ \t]*(#|\n|$)"
+        r"(?:[ \t]*+(?:#.*|[-+.\d]++[ \t]*+)?\n)*+"
+        r"[ \t]*[-+.\deE]+(?:[ \t]+(?:qid|\d+):[-+.\deE]+)++[ \t]*(#|\n|$)"
     ),
 }
 

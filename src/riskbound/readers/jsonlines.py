@@ -41,6 +41,20 @@ def _first_fault(text: str, is_list: bool) -> str:
     return f"A record is malformed or over {MAX_LINE_BYTES // 2**20} MiB"
 
 
+def _names(key_lists: list[list[str]]) -> list[str]:
+    """Every key, placed before the key that follows it, so that a gap does not change the last column."""
+    names: list[str] = []
+    known: set[str] = set()
+    for keys in sorted(key_lists, key=len, reverse=True):
+        following = None
+        for key in reversed(keys):
+            if key not in known:
+                names.insert(len(names) if following is None else names.index(following), key)
+                known.add(key)
+            following = key
+    return names
+
+
 def _table(connection: Connection, options: ReadOptions) -> Table:
     query = (
         "SELECT min(rowid), count(*), json_type(json), json_keys(json) FROM records GROUP BY ALL ORDER BY 1"
@@ -50,9 +64,9 @@ def _table(connection: Connection, options: ReadOptions) -> Table:
         if kind != "OBJECT":
             raise InputError(f"Record {row + 1} is not an object. {_SHAPE}.")
         check_names(keys)
-    names = list(dict.fromkeys(key for *_, keys in shapes for key in keys))
     n_rows = sum(count for _, count, *_ in shapes)
-    check_shape(n_rows, len(names))
+    check_shape(n_rows, len({key for *_, keys in shapes for key in keys}))
+    names = _names([keys for *_, keys in shapes])
     if not names:
         return Table((), n_rows)
     pointers = ["/" + name.replace("~", "~0").replace("/", "~1") for name in names]

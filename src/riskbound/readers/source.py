@@ -6,7 +6,6 @@ import os
 import sys
 import zlib
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from riskbound.core.errors import InputError
@@ -36,7 +35,8 @@ def read_bytes(source: Source) -> bytes:
     try:
         data = _stored_bytes(source)
         if data.startswith(_GZIP_MAGIC):
-            return _drain(gzip.GzipFile(fileobj=io.BytesIO(data)).read, partial(check_expansion, len(data)))
+            packed = io.BytesIO(data)
+            return _drain(gzip.GzipFile(fileobj=packed).read, lambda n: check_expansion(packed.tell(), n))
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"Cannot read {source_name(source)}: the gzip data are damaged or cut.") from error
     except (OSError, ValueError) as error:

@@ -2,6 +2,7 @@
 
 import datetime
 import io
+import unicodedata
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from typing import Any
 
 import openpyxl
 
-from riskbound.core.errors import InputError, unknown_name
+from riskbound.core.errors import InputError, listed, unknown_name
 from riskbound.readers import dialect
 from riskbound.readers.grid import assemble, cell_reader, column_names
 from riskbound.readers.layout import Row, find_layout
@@ -44,14 +45,25 @@ def _sheet(data: bytes, options: ReadOptions) -> tuple[list[Row], list[str]]:
         check_expansion(len(data), sum(member.file_size for member in archive.infolist()))
     with closing(openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)) as book:
         sheets = {sheet.title: sheet for sheet in book.worksheets}
-        if options.sheet is not None:
-            if options.sheet not in sheets:
-                raise unknown_name("sheet", options.sheet, sheets)
-            return list(_rows(sheets[options.sheet], options.skip_rows or 0)), []
-        for name, sheet in sheets.items():
-            if sheet.sheet_state == "visible" and (rows := list(_rows(sheet, options.skip_rows or 0))):
-                return rows, [f"sheet {name!r} of {len(sheets)} (see --sheet)"] if len(sheets) > 1 else []
-    return [], []
+        skip = options.skip_rows or 0
+        name = _only_table(sheets, skip) if options.sheet is None else options.sheet
+        if name not in sheets:
+            raise unknown_name("sheet", name, sheets)
+        chosen = options.sheet is None and len(sheets) > 1
+        return list(_rows(sheets[name], skip)), [f"sheet {name!r} (see --sheet)"] if chosen else []
+
+
+def _only_table(sheets: dict[str, Any], skip: int) -> str:
+    """The one visible sheet that holds a table. A single column beside a table is taken for remarks."""
+    visible = {name: sheet for name, sheet in sheets.items() if sheet.sheet_state == "visible"}
+    heads = {name: dialect.head(_rows(sheet, skip), 100) for name, sheet in visible.items()}
+    tables = [name for name, head in heads.items() if sum(sum(map(bool, row.cells)) > 1 for row in head) > 1]
+    candidates = tables or [name for name, head in heads.items() if head]
+    if len(candidates) > 1:
+        raise InputError(f"Several sheets hold data: {listed(candidates)}. Choose one with --sheet.")
+    if not candidates:
+        raise InputError("There are no rows to read.")
+    return candidates[0]
 
 
 def _rows(sheet: Any, skip: int) -> Iterator[Row]:
@@ -72,7 +84,7 @@ def _text(value: Any) -> str:
         value = value.date()
     if isinstance(value, float):
         return _Stored(value)
-    return "" if value is None else str(value).strip()
+    return "" if value is None else unicodedata.normalize("NFC", str(value).strip())
 
 
 def _table(rows: list[Row], options: ReadOptions) -> Table:
