@@ -13,6 +13,7 @@ _HOMES = {
     "Certificate": "core.certificate",
     "Ledger": "core.ledger",
     "bound_mean": "bounds.mean",
+    "MeanBound": "bounds.mean",
     "rademacher": "capacity.rademacher",
     "dichotomies": "capacity.dichotomies",
     "shatter": "capacity.shattering",

@@ -27,8 +27,8 @@ def data_warnings(sample: Sample) -> list[str]:
         distinct = len(np.unique(prints))
         if _is_identifier(column, distinct):
             found.append(
-                f"Column {column.name!r} looks like an identifier. If it follows the order or the source of the "
-                "rows it can leak the answer: leave it out (--drop), or use it as --group if it repeats."
+                f"Column {column.name!r} looks like an identifier. If it follows the order or the source "
+                "of the rows it can leak the answer: leave it out (--drop), or make it the --group."
             )
         elif 1 < distinct == n_targets <= sample.n_rows / 10 and distinct == len(
             np.unique(_mix(prints) + target)
@@ -39,8 +39,8 @@ def data_warnings(sample: Sample) -> list[str]:
     repeats = sample.n_rows - len(np.unique(_row_fingerprints(sample)))
     if sample.groups is None and repeats >= _MANY_REPEATS * sample.n_rows:
         found.append(
-            f"{repeats:,} of {sample.n_rows:,} rows repeat another row exactly. If they are copies rather than "
-            "chance repeats, the bound does not hold: remove them, or name their source with --group."
+            f"{repeats:,} of {sample.n_rows:,} rows repeat another row exactly. If they are copies and not "
+            "chance duplicates, the bound does not hold: remove them, or name their source with --group."
         )
     return found
 

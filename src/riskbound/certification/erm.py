@@ -49,8 +49,8 @@ def erm_findings(hypotheses: Any, sample: Sample, *, delta: float, seed: int) ->
         textbook = _textbook_excesses(estimate, draws, (errors - least) / n, certifying, delta)
     if not routes:
         raise InputError(
-            f"The suprema of {type(hypotheses).__name__} are only lower values and it has no growth function or "
-            "VC dimension, so no bound holds on the training rows. Hold rows out instead."
+            f"The suprema of {type(hypotheses).__name__} are only lower values and it has no growth "
+            "function or VC dimension, so no bound holds on the training rows. Hold rows out."
         )
     statements = _floor_statements(least, n, routes, certifying, delta)
     return Findings(
@@ -90,7 +90,7 @@ def _is_one_cut(hypotheses: Any) -> bool:
 
 
 def _needs_pilot(hypotheses: Any, sample: Sample) -> bool:
-    """Stumps on 0/1 columns of the categories seen act, on the sample, as stumps on all possible categories."""
+    """On the sample, stumps on the categories seen act as the fixed class of stumps on all categories."""
     return type(hypotheses) is not Stumps and any(column.is_text for column in sample.table.columns)
 
 
@@ -132,8 +132,8 @@ def _least_errors(hypotheses: Any, X: Floats, signs: Floats, attained: int) -> i
     least = max(0, math.ceil((len(X) - agreement) / 2 - 1e-6))
     if least > attained:
         raise InputError(
-            f"The witness of {type(hypotheses).__name__} does better than its supremum allows, so one of the two "
-            'is wrong. If the supremum is only a lower value, set kind = "lower".'
+            f"The witness of {type(hypotheses).__name__} does better than its supremum allows, so one "
+            'of the two is wrong. If the supremum is only a lower value, set kind = "lower".'
         )
     return least
 

@@ -40,8 +40,8 @@ def check_classes(target: Column, labels: tuple[Any, ...]) -> None:
     fractional = not target.is_text and any(label != int(label) for label in labels)
     if len(labels) > _MANY_LABELS and (fractional or 2 * len(labels) > len(target.values)):
         raise InputError(
-            f"The target {target.name!r} has {len(labels):,} different values in {len(target.values):,} rows, so "
-            "they are hardly classes. Name another column with --target, or for regression give "
+            f"The target {target.name!r} has {len(labels):,} different values in {len(target.values):,} "
+            "rows, so they are hardly classes. Name another column with --target, or for regression give "
             "--loss absolute (or squared) and --target-range A B."
         )
 

@@ -127,6 +127,6 @@ def _foreign_predictions(predictions: Column, sample: Sample) -> list[str]:
     if not foreign.any():
         return []
     return [
-        f"{int(foreign.sum()):,} predictions are not labels of the target ({listed(sample.labels)}) and count as "
-        f"wrong: {listed(dict.fromkeys(predictions.texts()[foreign]))}."
+        f"{int(foreign.sum()):,} predictions are not labels of the target ({listed(sample.labels)}) and "
+        f"count as wrong: {listed(dict.fromkeys(predictions.texts()[foreign]))}."
     ]

@@ -148,8 +148,8 @@ def complete_column(data: Any, name: str, role: str) -> Column:
     column = as_column(data, name)
     if (gaps := column.missing).any():
         raise InputError(
-            f"The {role} {column.name!r} is missing in {int(gaps.sum()):,} of {len(gaps):,} rows, first in row "
-            f"{int(gaps.argmax()) + 1}. Fill these in or remove them; no row is dropped in silence."
+            f"The {role} {column.name!r} is missing in {int(gaps.sum()):,} of {len(gaps):,} rows, first "
+            f"in row {int(gaps.argmax()) + 1}. Fill these in or remove them; no row is dropped in silence."
         )
     return column
 

@@ -44,8 +44,8 @@ def losses_of_predictions(predictions: Column, sample: Sample, labels: tuple[Any
         raise InputError(f"There are {len(predictions.values):,} predictions for {sample.n_rows:,} rows.")
     if (gaps := predictions.missing).any():
         raise InputError(
-            f"{int(gaps.sum()):,} of {len(gaps):,} predictions are missing, first in row {int(gaps.argmax()) + 1}. "
-            'To count them as wrong, give --missing worst (in certify_predictions, missing="worst").'
+            f"{int(gaps.sum()):,} of {len(gaps):,} predictions are missing, first in row "
+            f'{int(gaps.argmax()) + 1}. To count them as wrong, give --missing worst (missing="worst").'
         )
     if sample.loss.predicts == "label":
         return class_labels.differ(predictions, sample.target).astype(float)

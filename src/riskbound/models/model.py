@@ -19,7 +19,7 @@ _SMALLEST_PROBABILITY = 1e-300
 @storable("raw rows")
 @dataclass(frozen=True)
 class RawRows:
-    """Leaves rows to an estimator that prepares its own. A table from a file is rebuilt as it expects them."""
+    """Leaves rows to an estimator that prepares its own. A file's table is rebuilt as it expects."""
 
     names: tuple[str, ...] | None = None
     text_columns: tuple[str, ...] = ()

@@ -89,8 +89,8 @@ def _check_versions(manifest: dict[str, Any], path: object) -> None:
         )
     if "scikit-learn" in manifest and manifest["scikit-learn"] != scikit_learn_version():
         warnings.warn(
-            f"{path} was saved with scikit-learn {manifest['scikit-learn']}, and this is {scikit_learn_version()}. "
-            "If it predicts differently, its certificate no longer applies.",
+            f"{path} was saved with scikit-learn {manifest['scikit-learn']}, and this is "
+            f"{scikit_learn_version()}. If it predicts differently, its certificate no longer applies.",
             stacklevel=3,
         )
 

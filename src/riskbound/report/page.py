@@ -84,3 +84,11 @@ def shown(blocks: Sequence[Block]) -> list[Block]:
             else block.rows
         )
     ]
+
+
+def without_bars(grid: Grid) -> Grid:
+    """The table without its drawn columns, for outputs that hold only text."""
+    kept = [index for index, cell in enumerate(grid.rows[0]) if not isinstance(cell, Bar)]
+    rows = [[row[index] for index in kept] for row in grid.rows]
+    header, align = [grid.header[index] for index in kept], "".join(grid.align[index] for index in kept)
+    return Grid(grid.title, header, rows, align, grid.note)

@@ -21,7 +21,8 @@ _TERMS = ("observed", "capacity", "confidence")
 def page(certificate: Certificate) -> Page:
     show: Show = percent if certificate.loss == "zero-one" else number
     risk = "error" if certificate.loss == "zero-one" else f"mean {certificate.loss} loss"
-    claim = f"With {confidence(certificate.delta)} confidence the true {risk} is at most {show(certificate.upper, 'up')}."
+    upper = show(certificate.upper, "up")
+    claim = f"With {confidence(certificate.delta)} confidence the true {risk} is at most {upper}."
     if certificate.vacuous:
         claim += " This is vacuous: it holds for every model."
     blocks = [

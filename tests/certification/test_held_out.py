@@ -1,0 +1,243 @@
+import base64
+import json
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from scipy import sparse
+from scipy.stats import beta
+from sklearn.compose import make_column_transformer
+from sklearn.datasets import load_breast_cancer, load_iris
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+
+import riskbound as rb
+from riskbound.certification.certify import held_out_count
+from riskbound.models.names import MODEL_NAMES
+from support.coverage import leaks, run_trials
+from support.populations import mixed_table
+
+
+class Memoriser:
+    """Remembers its training rows' first column and guesses "no" elsewhere."""
+
+    def fit(self, X, y):
+        self.known = dict(zip(X[:, 0], y, strict=True))
+
+    def predict(self, X):
+        return np.array([self.known.get(value, "no") for value in X[:, 0]])
+
+
+@pytest.mark.parametrize(
+    ("errors", "n", "delta", "upper"),
+    [(0, 50, 0.05, 0.058155), (0, 500, 0.05, 0.005974), (0, 1000, 1e-10, 0.022763), (20, 20, 0.05, 1)],
+)
+def test_known_counts(errors, n, delta, upper):
+    certificate = rb.certify_counts(errors, n, delta=delta)
+    assert certificate.upper == pytest.approx(upper, abs=1e-6)
+    assert certificate.vacuous == (upper == 1)
+
+
+def test_the_count_is_not_rebuilt_from_a_rounded_mean():
+    certificate = rb.certify_predictions([1] * 7 + [0] * 93, [0] * 100)
+    assert certificate.upper == pytest.approx(beta.ppf(0.95, 8, 93))
+
+
+def test_missing_predictions_are_refused_or_counted_as_wrong():
+    predictions, y = ["a"] * 8 + [None] * 2, ["a"] * 10
+    with pytest.raises(rb.InputError, match="2 of 10 predictions are missing"):
+        rb.certify_predictions(predictions, y)
+    assert rb.certify_predictions(predictions, y, missing="worst").upper == pytest.approx(0.506901, abs=1e-6)
+
+
+def test_repeats_count_once():
+    y = np.tile([0, 1], 100)
+    certificate = rb.certify_predictions(y, y, groups=np.repeat(np.arange(20), 10))
+    assert certificate.n == 20
+    assert 0.139108 <= certificate.upper <= 0.139108 + 1e-3
+    assert "mean over groups" in certificate.assumptions[0]
+
+
+def test_equal_labels_match_across_types_and_others_are_flagged():
+    assert rb.certify_predictions([1.0, 0.0, 1.0], ["1", "0", "1"]).empirical == 0
+    assert rb.certify_predictions([True, False], [1, 0]).empirical == 0
+    assert rb.certify_predictions(["01", "1"], ["1", "1"]).empirical == 0.5
+    assert "not labels" in rb.certify_predictions([0.9, 0.2], [1, 0]).warnings[0]
+
+
+def test_each_recall_is_bounded():
+    y = np.array(["rare"] * 10 + ["common"] * 90)
+    certificate = rb.certify_predictions(["common"] * 100, y, labels=["common", "rare", "absent"])
+    assert [(one.label, one.n, one.empirical) for one in certificate.recalls] == [
+        ("common", 90, 1),
+        ("rare", 10, 0),
+        ("absent", 0, None),
+    ]
+    assert [one.lower for one in certificate.recalls] == pytest.approx([0.05 ** (1 / 90), 0, 0])
+    assert certificate.baseline == pytest.approx(0.1)
+
+
+def test_hold_out_covers_and_is_tight_while_training_rows_would_not():
+    population, delta = mixed_table(noise=0.2), 0.3
+
+    def trial(generator, seed):
+        X, y = population.draw(generator, 120)
+        certificate = rb.certify(X, y, model=KNeighborsClassifier(1), delta=delta, rng=seed)
+        on_own_rows = rb.certify_on_test(certificate.model, X, y, delta=delta)
+        recall = np.mean(certificate.model.predict(population.X)[population.y == "yes"] == "yes")
+        truth = population.error(certificate.model)
+        return certificate.upper - truth, on_own_rows.upper - truth, recall - certificate.recalls[1].lower
+
+    sound, unsound, recall = run_trials(trial, 200).T
+    assert not leaks(sound < 0, delta)
+    assert not leaks(recall < 0, delta)
+    assert np.mean(sound) < 0.06
+    assert leaks(unsound < 0, delta)
+
+
+def test_the_choice_among_models_never_sees_the_certifying_rows():
+    generator = np.random.default_rng(0)
+    X, y = generator.normal(size=(60, 3)), generator.integers(2, size=60)
+    certificate = rb.certify(X, y)
+    held_out = np.unpackbits(np.frombuffer(_decoded(certificate), np.uint8))[:60].astype(bool)
+    X[held_out], y[held_out] = 100 * generator.normal(size=(30, 3)), 7
+    again, probes = rb.certify(X, y), generator.normal(size=(200, 3))
+    assert np.array_equal(again.model.decision_function(probes), certificate.model.decision_function(probes))
+    assert again.vacuous
+
+
+def _decoded(certificate):
+    return base64.b64decode(certificate.provenance["certifying_rows"])
+
+
+def test_groups_stay_together_and_cover_while_rows_would_not():
+    delta = 0.3
+
+    def trial(generator, seed):
+        groups = np.repeat(np.arange(30), generator.integers(1, 8, size=30))
+        X, y = generator.random(30)[groups, None], generator.choice(["yes", "no"], 30)[groups]
+        common = {"model": Memoriser(), "delta": delta, "rng": seed}
+        return rb.certify(X, y, groups=groups, **common).upper, rb.certify(X, y, **common).upper
+
+    grouped, ungrouped = run_trials(trial, 150).T
+    assert not leaks(grouped < 0.5, delta)
+    assert np.median(grouped) < 0.65
+    assert leaks(ungrouped < 0.5, delta)
+
+
+@pytest.mark.parametrize("name", MODEL_NAMES[:8])
+@pytest.mark.parametrize("classes", [2, 3])
+def test_every_named_model_learns_from_text_and_gaps(name, classes):
+    table = mixed_table(rows=160, noise=0)
+    y = np.where((table.X[:, 0] > 1.3) & (classes == 3), "very", table.y)
+    certificate = rb.certify(table.X, y, model=name)
+    assert certificate.n == 80
+    assert certificate.upper == pytest.approx(
+        beta.ppf(0.95, round(certificate.empirical * 80) + 1, 80 - round(certificate.empirical * 80))
+    )
+    assert certificate.upper < certificate.baseline - 0.1
+    assert set(certificate.model.predict([[0.5, None, "unseen"], [-2, 1, None]])) == {"yes", "no"}
+
+
+def test_breast_cancer_is_certified_below_ten_percent():
+    certificate = rb.certify(*load_breast_cancer(return_X_y=True, as_frame=True))
+    assert certificate.upper <= 0.1
+    assert (
+        json.loads(json.dumps(certificate.to_dict(), allow_nan=False))["model"]
+        == certificate.model.description
+    )
+
+
+def test_frames_of_either_library_and_one_seed_give_one_certificate():
+    table = mixed_table(rows=100)
+    columns = dict(zip("abc", table.X.T.tolist(), strict=True))
+    first, second = (
+        rb.certify(frame, table.y, model=RandomForestClassifier(5), rng=4)
+        for frame in (pd.DataFrame(columns), pl.DataFrame(columns))
+    )
+    assert first.to_dict() == second.to_dict()
+    reordered = pd.DataFrame(columns)[["c", "a", "b"]].assign(extra=1)
+    assert np.array_equal(first.model.predict(reordered), second.model.predict(table.X))
+
+
+def test_an_estimator_that_prepares_its_own_input_gets_the_raw_rows():
+    words = ["good fine", "bad awful"] * 40
+    y = [word == "good fine" for word in words]
+    by_name = make_pipeline(make_column_transformer((OneHotEncoder(), ["text"])), LogisticRegression())
+    assert rb.certify(pd.DataFrame({"text": words}), y, model=by_name).empirical == 0
+    assert rb.certify(words, y, model=make_pipeline(CountVectorizer(), MultinomialNB())).empirical == 0
+    assert (
+        rb.certify(
+            sparse.coo_array(CountVectorizer().fit_transform(words)), y, model=MultinomialNB()
+        ).empirical
+        == 0
+    )
+
+
+def test_the_users_estimator_stays_unfitted_and_a_fitted_one_is_handed_back():
+    X, y = load_iris(return_X_y=True)
+    estimator = KNeighborsClassifier()
+    rb.certify(X, y, model=estimator)
+    with pytest.raises(rb.InputError, match="not fitted"):
+        rb.certify_on_test(estimator, X, y)
+    assert rb.certify_on_test(estimator.fit(X[::2], y[::2]), X[1::2], y[1::2]).model is estimator
+
+
+@pytest.mark.parametrize("model", ["linear", "stump", LogisticRegression()])
+def test_a_class_too_rare_to_reach_the_training_rows_is_no_error(model):
+    X, y = np.arange(12.0), [1] + [0] * 11
+    assert {rb.certify(X, y, model=model, rng=seed).n for seed in range(4)} == {6}
+
+
+def test_the_share_held_out_falls_with_n():
+    assert [held_out_count("auto", n) for n in (10, 300, 3000, 10**6)] == [5, 150, 1191, 222_168]
+    assert held_out_count(0.2, 569) == 114
+
+
+X20, Y20 = np.arange(20.0)[:, None] / 7, [0, 1] * 10
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"y": [1] * 20}, "only one class"),
+        ({"X": X20[:3], "y": Y20[:3]}, "Too few rows"),
+        ({"groups": [0, 1] * 10}, "Too few groups"),
+        ({"X": np.where(X20 == 1, np.inf, X20)}, "infinite value in row 8"),
+        ({"y": [0, None] * 10}, "missing in 10 of 20 rows"),
+        ({"y": Y20[:19]}, "20 rows, but y has 19"),
+        ({"delta": 95}, "For 95% confidence use 0.05"),
+        ({"model": "forrest"}, "Did you mean 'forest'"),
+        ({"model": LogisticRegression}, "must be an instance"),
+        ({"holdout": 20}, "below 1"),
+        ({"holdout": 0.99}, "too few to train"),
+        ({"labels": [0, 2]}, "Row 2 has the label '1'"),
+        ({"loss": "squared"}, "declared target range"),
+        ({"loss": "absolute", "target_range": (0, 0.5)}, "outside the declared range"),
+        ({"X": np.arange(30.0), "y": np.arange(30) / 7}, "hardly classes"),
+    ],
+)
+def test_bad_input_names_its_cause(changes, message):
+    with pytest.raises(rb.InputError, match=message):
+        rb.certify(**{"X": X20, "y": Y20, **changes})
+
+
+def test_identifiers_copies_of_the_target_and_repeats_get_warnings():
+    generator = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": generator.normal(size=60), "income": generator.integers(10**6, size=60)})
+    y = (frame.x > 0).to_numpy()
+
+    def warnings(X, y=y):
+        return " ".join(rb.certify(X, y, model=KNeighborsClassifier()).warnings)
+
+    assert warnings(frame) == ""
+    assert "'row' looks like an identifier" in warnings(frame.assign(row=range(60)))
+    assert "'name' looks like an identifier" in warnings(frame.assign(name=[f"p{i}" for i in range(60)]))
+    assert "'leak' is the target" in warnings(frame.assign(leak=np.where(y, "p", "q")))
+    assert "60 of 120 rows repeat" in warnings(pd.concat([frame, frame]), np.tile(y, 2))

@@ -1,0 +1,100 @@
+import json
+import zipfile
+
+import numpy as np
+import pytest
+from sklearn.base import BaseEstimator
+from sklearn.neighbors import KNeighborsClassifier
+
+import riskbound as rb
+from riskbound.models.candidates import Task, candidates
+from riskbound.models.estimator_files import dump_estimator, load_estimator
+from riskbound.models.names import MODEL_NAMES
+from support.populations import mixed_table
+
+TABLE = mixed_table(rows=80)
+
+
+class Custom(BaseEstimator):
+    def fit(self, X, y):
+        return self
+
+    def predict(self, X):
+        return np.full(len(X), "yes")
+
+
+def saved(tmp_path, **options):
+    certificate = rb.certify(TABLE.X, TABLE.y, **options)
+    rb.save(certificate, tmp_path / "model")
+    return certificate, tmp_path / "model"
+
+
+def rewrite_manifest(path, change):
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    members["model.json"] = change(members["model.json"].decode())
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+
+
+@pytest.mark.parametrize(
+    "options", [{"model": "kernel"}, {"model": "stump", "holdout": 0}, {"model": KNeighborsClassifier()}]
+)
+def test_a_loaded_model_predicts_as_the_certified_one(tmp_path, options):
+    certificate, path = saved(tmp_path, **options)
+    fresh = mixed_table(seed=1).X
+    assert np.array_equal(rb.load(path).predict(fresh), certificate.model.predict(fresh))
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning", "ignore:n_components")
+@pytest.mark.parametrize("regression", [False, True])
+def test_every_candidate_loads_without_being_trusted(regression):
+    X, y = np.random.default_rng(0).normal(size=(30, 2)), np.arange(30) % 2
+    tasks = [(name, Task(rows, 2, regression, 0)) for name in MODEL_NAMES[:8] for rows in (30, 10**4)]
+    kinds = {one.name.partition(" (")[0][:16]: one.estimator for job in tasks for one in candidates(*job)}
+    for estimator in kinds.values():
+        small = {name: 3 for name in ("n_estimators", "max_iter") if name in estimator.get_params()}
+        estimator.set_params(**small).fit(X, y)
+        assert np.array_equal(
+            load_estimator(dump_estimator(estimator), [], 10**9).predict(X), estimator.predict(X)
+        )
+
+
+def test_another_type_loads_only_when_trusted(tmp_path):
+    _, path = saved(tmp_path, model=Custom())
+    name = f"{Custom.__module__}.Custom"
+    with pytest.raises(rb.InputError, match=name):
+        rb.load(path)
+    assert set(rb.load(path, trusted=[name]).predict(TABLE.X)) == {"yes"}
+
+
+def test_another_scikit_learn_version_is_said(tmp_path):
+    _, path = saved(tmp_path, model="linear")
+    rewrite_manifest(path, lambda text: json.dumps({**json.loads(text), "scikit-learn": "0.1"}))
+    with pytest.warns(UserWarning, match="saved with scikit-learn 0.1"):
+        rb.load(path)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda text: text.replace('"format": 1', '"format": 99'), "newer riskbound"),
+        (lambda text: text.replace('"stump"', '"os.system"'), "does not know"),
+        (lambda text: text[:40], "damaged"),
+    ],
+)
+def test_a_file_that_cannot_be_read_is_refused(tmp_path, change, message):
+    _, path = saved(tmp_path, model="stump")
+    rewrite_manifest(path, change)
+    with pytest.raises(rb.InputError, match=message):
+        rb.load(path)
+
+
+def test_a_model_that_needs_pickle_is_refused_and_the_old_file_kept(tmp_path):
+    _, path = saved(tmp_path, model="stump")
+    before, estimator = path.read_bytes(), Custom()
+    estimator.hook = lambda x: x
+    with pytest.raises(rb.InputError, match="Cannot save"):
+        rb.save(estimator, path)
+    assert path.read_bytes() == before

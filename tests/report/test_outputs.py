@@ -1,0 +1,65 @@
+from decimal import Decimal
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+from markdown_it import MarkdownIt
+from matplotlib.figure import Figure
+
+import riskbound as rb
+from riskbound.report.numbers import number, percent
+
+LABELS = ["<script>alert(1)</script>", "[red]a|b[/] *c* $\\d_{e}$ 5%"]
+
+
+@pytest.fixture(scope="module")
+def certificate():
+    return rb.certify_predictions(LABELS * 20, LABELS * 20)
+
+
+def texts_of(html):
+    texts, parser = [], HTMLParser()
+    parser.handle_data = texts.append
+    parser.feed(html)
+    return texts
+
+
+def test_labels_stay_text_in_the_terminal(certificate):
+    assert all(label in str(certificate) for label in LABELS)
+    assert "\x1b" not in str(rb.certify_predictions(["\x1b[2J"], ["\x1b[2J"]))
+
+
+def test_labels_stay_text_in_html_and_markdown(certificate):
+    from_markdown = MarkdownIt().enable("table").render(certificate.to_markdown())
+    for html in (certificate.to_html(), certificate._repr_html_(), from_markdown):
+        assert "<script" not in html
+        assert set(LABELS) <= set(texts_of(html))
+
+
+def test_labels_stay_text_in_latex(certificate):
+    assert (
+        r"{[}red{]}a\textbar{}b{[}/{]} {*}c{*} \$\textbackslash{}d\_\{e\}\$ 5\% &" in certificate.to_latex()
+    )
+
+
+def test_the_report_stands_alone_and_shows_its_evidence(certificate):
+    html = certificate.to_html()
+    assert html.count("src=") == html.count('src="data:') == 1
+    assert "binomial_upper(errors=0, n=40, delta=0.05)" in html
+    assert certificate.ledger[0].event in html
+
+
+def test_plot_draws_each_bound_on_the_given_axes(certificate):
+    ax = Figure().subplots()
+    assert certificate.plot(ax) is ax
+    assert {label.get_text() for label in ax.get_yticklabels()} == {
+        bound.method for bound in certificate.comparison
+    }
+
+
+def test_print_rounds_to_the_safe_side():
+    for value in (10 ** np.random.default_rng(0).uniform(-12, 0, 300)).tolist():
+        assert Decimal(number(value, "down")) <= Decimal(value) <= Decimal(number(value, "up"))
+        assert (
+            Decimal(percent(value, "down")[:-1]) <= 100 * Decimal(value) <= Decimal(percent(value, "up")[:-1])
+        )
