@@ -1,0 +1,162 @@
+"""Sheets into one matrix, example by example."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from riskbound.core.arrays import Array, Floats, Indices
+from riskbound.core.errors import InputError, listed
+from riskbound.readers.limits import check_shape
+from riskbound.readers.scores.sheet import ScoreOptions, Scores, Sheet
+
+HOW_TO_FILL = 'Dropping them could bias the means. Score them, or count them as the worst with --missing worst (missing="worst").'
+
+
+def codes_of(labels: Iterable[Hashable]) -> Indices:
+    """The same whole number for equal labels, counted from 0 in order of appearance."""
+    seen: dict[Hashable, int] = {}
+    return np.array([seen.setdefault(label, len(seen)) for label in labels], np.intp)
+
+
+def means_by(codes: Indices, values: Array) -> Floats:
+    """The mean row for each code. Rounding never carries a mean outside the values that it averages."""
+    order = np.argsort(codes, kind="stable")
+    sizes = np.bincount(codes)
+    starts, rows = sizes.cumsum() - sizes, values[order]
+    means = np.add.reduceat(rows, starts, dtype=float) / sizes[:, None]
+    return np.asarray(np.clip(means, np.minimum.reduceat(rows, starts), np.maximum.reduceat(rows, starts)))
+
+
+def align(sheets: Sequence[Sheet], options: ScoreOptions) -> Scores:
+    """Fill or refuse gaps, average repeats, and match the sheets' examples by id."""
+    notes = list(dict.fromkeys(note for sheet in sheets for note in sheet.notes))
+    warnings = []
+    if len(sheets) > 1 and any(sheet.ids is None for sheet in sheets):
+        sheets = _by_position(sheets)
+        warnings.append("The files have no example ids, so their rows were matched by position (see --id).")
+    _check_fingerprints(sheets)
+    group_of = _groups(sheets) if sheets[0].ids is not None else None
+    gaps = sum(_count_gaps(sheet, options) for sheet in sheets)
+    filled = [_filled(sheet, options.fill) for sheet in sheets]
+    averaged = [_averaged(sheet) for sheet in filled]
+    span = None
+    if repeats := sum(old.values.size - new.values.size for old, new in zip(filled, averaged, strict=True)):
+        span = min(float(s.values.min()) for s in filled), max(float(s.values.max()) for s in filled)
+        notes.append(f"{repeats:,} repeated scores averaged within their example")
+
+    values, ids = averaged[0].values, averaged[0].ids
+    if len(sheets) > 1:
+        ids, left_out = _examples(averaged, options)
+        values, absent = _joined(averaged, ids, options.fill)
+        gaps += absent
+        if left_out:
+            warnings.append(
+                f"{left_out:,} examples that some candidate lacks were left out. "
+                "The result holds only if their absence has nothing to do with their difficulty."
+            )
+    if gaps:
+        warnings.append(f"{gaps:,} missing scores were counted as {options.fill:g}.")
+    groups = [group_of[example] for example in ids] if group_of and ids else sheets[0].groups
+    names = tuple(name for sheet in sheets for name in sheet.names or ())
+    return Scores(values, names or None, groups, span, tuple(notes), tuple(warnings))
+
+
+def _title(sheet: Sheet) -> str:
+    return repr(sheet.names[0]) if sheet.names and len(sheet.names) == 1 else sheet.source or "the table"
+
+
+def _by_position(sheets: Sequence[Sheet]) -> list[Sheet]:
+    bare = next(sheet for sheet in sheets if sheet.ids is None)
+    for sheet in sheets:
+        if sheet.ids is not None or len(sheet.values) != len(bare.values):
+            raise InputError(
+                f"{_title(bare)} has {len(bare.values):,} rows and no example ids, so it cannot be matched with "
+                f"{_title(sheet)} ({len(sheet.values):,} rows). Give every file an id column, named with --id."
+            )
+    rows = [f"row {row + 1}" for row in range(len(bare.values))]
+    return [replace(sheet, ids=rows) for sheet in sheets]
+
+
+def _check_fingerprints(sheets: Sequence[Sheet]) -> None:
+    known: dict[str, str] = {}
+    for sheet in sheets:
+        for example, fingerprint in sheet.fingerprints.items():
+            if known.setdefault(example, fingerprint) != fingerprint:
+                raise InputError(
+                    f"Example {example!r} is another document for {_title(sheet)} than for the others. "
+                    "Run every candidate on the same version of the task."
+                )
+
+
+def _groups(sheets: Sequence[Sheet]) -> dict[str, str]:
+    group_of: dict[str, str] = {}
+    for sheet in sheets:
+        for example, group in zip(sheet.ids or (), sheet.groups or (), strict=False):
+            if group_of.setdefault(example, group) != group:
+                raise InputError(
+                    f"Example {example!r} is in two groups, {listed([group_of[example], group])}. "
+                    "An id must name one example: check --id and --group."
+                )
+    return group_of
+
+
+def _count_gaps(sheet: Sheet, options: ScoreOptions) -> int:
+    if sheet.values.dtype.kind != "f":
+        return 0
+    gaps = np.isnan(sheet.values)
+    count = int(gaps.sum())
+    if count and options.fill is None:
+        row, column = np.unravel_index(gaps.argmax(), gaps.shape)
+        owner = repr(sheet.names[column]) if sheet.names else f"column {column}"
+        place = f"example {sheet.ids[row][:80]!r}" if sheet.ids else f"row {row + 1:,}"
+        raise InputError(
+            f"{count:,} of {gaps.size:,} scores are missing, the first for {owner} in {place}. {HOW_TO_FILL}"
+        )
+    return count
+
+
+def _filled(sheet: Sheet, fill: float | None) -> Sheet:
+    if fill is None or sheet.values.dtype.kind != "f":
+        return sheet
+    return replace(sheet, values=np.where(np.isnan(sheet.values), fill, sheet.values))
+
+
+def _averaged(sheet: Sheet) -> Sheet:
+    if sheet.ids is None or len(examples := list(dict.fromkeys(sheet.ids))) == len(sheet.ids):
+        return sheet
+    return replace(sheet, values=means_by(codes_of(sheet.ids), sheet.values), ids=examples)
+
+
+def _examples(sheets: Sequence[Sheet], options: ScoreOptions) -> tuple[list[str], int]:
+    """The examples to keep, and how many are left out. They are sorted, so the files' order does not matter."""
+    every = {example for sheet in sheets for example in sheet.ids or ()}
+    shared = every.intersection(*(sheet.ids or () for sheet in sheets))
+    if not shared and (options.common or options.fill is None):
+        raise InputError("No example was scored by every candidate. Check that --id names the example.")
+    if options.common:
+        return sorted(shared), len(every) - len(shared)
+    if shared != every and options.fill is None:
+        short = min(sheets, key=lambda sheet: len(sheet.values))
+        lacking = sorted(example[:80] for example in every.difference(short.ids or ()))
+        raise InputError(
+            f"The candidates' examples differ: {_title(short)} lacks {len(lacking):,} of {len(every):,} "
+            f"({listed(lacking)}). Count those as the worst score with --missing worst, "
+            f"or keep the {len(shared):,} that all have with --common."
+        )
+    return sorted(every), 0
+
+
+def _joined(sheets: Sequence[Sheet], ids: Sequence[str], fill: float | None) -> tuple[Floats, int]:
+    """The sheets side by side, and the number of cells that none of them gave."""
+    row_of = {example: row for row, example in enumerate(ids)}
+    width = sum(sheet.values.shape[1] for sheet in sheets)
+    check_shape(len(ids), width)
+    matrix = np.full((len(ids), width), np.nan if fill is None else fill, dtype=float)
+    start, absent = 0, matrix.size
+    for sheet in sheets:
+        rows = np.array([row_of.get(example, -1) for example in sheet.ids or ()])
+        kept = sheet.values[rows >= 0]
+        matrix[rows[rows >= 0], start : start + kept.shape[1]] = kept
+        start, absent = start + kept.shape[1], absent - kept.size
+    return matrix, absent

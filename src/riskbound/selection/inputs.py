@@ -1,0 +1,71 @@
+"""The arguments of `select`, checked and turned into one matrix."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from riskbound.core.arrays import Indices
+from riskbound.core.errors import InputError
+from riskbound.readers.frames import as_column, as_table
+from riskbound.readers.scores.alignment import align, codes_of
+from riskbound.readers.scores.sheet import ScoreOptions, Scores, Sheet
+from riskbound.readers.scores.tables import refuse_summaries, table_sheets
+from riskbound.readers.table import check_names
+from riskbound.selection.selection import Name
+
+
+def as_scores(scores: Any, groups: Any, fill: float | None) -> Scores:
+    """Any accepted input as aligned scores. A numeric array without gaps is not copied."""
+    options = ScoreOptions(fill=fill, group=groups if isinstance(groups, str) else None)
+    if isinstance(scores, Scores):
+        found = scores
+    else:
+        sheets = _sheets(scores, options)
+        if not sheets or not sheets[0].values.size:
+            raise InputError("There are no scores. Give one row an example and one column a candidate.")
+        found = align(sheets, options)
+        if len(sheets) > 1 and groups is not None and options.group is None:
+            raise InputError("In a long table, give groups as the name of a column.")
+    if groups is None or (options.group is not None and found is not scores):
+        return found
+    labels = as_column(groups, "groups")
+    if len(labels.values) != len(found.values):
+        raise InputError(f"There are {len(found.values):,} examples but {len(labels.values):,} group labels.")
+    if labels.missing.any():
+        raise InputError(f"Row {labels.missing.argmax() + 1:,} has no group. Give every row one.")
+    return replace(found, groups=list(labels.texts()))
+
+
+def names_of(scores: Scores, names: Any) -> tuple[Name, ...]:
+    count = scores.values.shape[1]
+    if names is None:
+        return scores.names or tuple(range(count))
+    if isinstance(names, str) or not np.iterable(names):
+        raise InputError(f"names must be a list with one name for each candidate, not {names!r}.")
+    given = tuple(str(name) for name in names)
+    if len(given) != count:
+        raise InputError(f"There are {count:,} candidates but {len(given):,} names. Examples go in rows.")
+    check_names(given)
+    return given
+
+
+def group_codes(scores: Scores) -> Indices | None:
+    return None if scores.groups is None else codes_of(scores.groups)
+
+
+def check_flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be True or False, not {value!r}.")
+    return bool(value)
+
+
+def _sheets(scores: Any, options: ScoreOptions) -> list[Sheet]:
+    scores = getattr(scores, "cv_results_", scores)
+    if isinstance(scores, Mapping):
+        refuse_summaries(scores)
+    plain = isinstance(scores, np.ndarray) and not isinstance(scores, np.ma.MaskedArray)
+    if plain and scores.ndim == 2 and scores.dtype.kind in "biuf" and options.group is None:
+        return [Sheet(None, np.asarray(scores), None)]
+    return table_sheets(as_table(scores), options)

@@ -1,0 +1,80 @@
+"""The statements about means, the tied set and the ranks, by the methods of a branch of the automatic rule."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from riskbound.bounds.automatic import Branch
+from riskbound.bounds.betting import betting_lower, betting_upper
+from riskbound.bounds.binomial import binomial_lower, binomial_upper
+from riskbound.core.arrays import Floats, Indices
+from riskbound.core.evidence import Formula, apply
+from riskbound.core.progress import tracked
+from riskbound.selection.losses import Losses, Scale
+from riskbound.selection.pairs import Verdicts, compare, sign_counts
+from riskbound.selection.selection import Defeat, Level, Name
+
+
+def at(level: Level) -> dict[str, Any]:
+    """A level as the arguments of a theorem."""
+    return {"delta": level.delta, "log_cost": math.log(level.tests)}
+
+
+def winner_formulas(losses: Losses, scale: Scale, branch: Branch, level: Level) -> tuple[Formula, ...]:
+    """The winner's pessimistic limit by each method of the branch, on the scale of the scores."""
+    winner = losses.ranking[0]
+    shared = {"offset": scale.best, "scale": scale.worst - scale.best, **at(level)}
+    formulas = []
+    if branch != "betting":
+        formulas.append(apply(binomial_upper, errors=int(losses.errors[winner]), n=losses.n, **shared))
+    if branch != "binomial":
+        formulas.append(apply(betting_upper, values=losses.shuffled(winner).copy(), **shared))
+    return tuple(formulas)
+
+
+def intervals(losses: Losses, branch: Branch, level: Level) -> tuple[Floats, Floats]:
+    """The lower and the upper limit of each candidate's true mean loss."""
+    lower = upper = losses.totals / losses.n
+    if branch != "betting":
+        counts, places = np.unique(losses.errors, return_inverse=True)
+        tails = (binomial_lower, binomial_upper)
+        ends = np.array([[tail(count, losses.n, **at(level)) for tail in tails] for count in counts.tolist()])
+        lower, upper = np.minimum(lower, ends[places, 0]), np.maximum(upper, ends[places, 1])
+    if branch != "binomial":
+        columns = map(losses.shuffled, tracked("Bounding each mean", range(losses.count)))
+        ends = np.array(
+            [[bet(one, **at(level)) for bet in (betting_lower, betting_upper)] for one in columns]
+        )
+        lower, upper = np.minimum(lower, ends[:, 0]), np.maximum(upper, ends[:, 1])
+    return lower, upper
+
+
+def defeats(losses: Losses, names: Sequence[Name], branch: Branch, level: Level) -> list[Defeat | None]:
+    """For each candidate, why it is out of the tied set: every method of the branch must find a rival."""
+    found = [verdicts.rivals.tolist() for verdicts in _verdicts(losses, branch, level, until_beaten=True)]
+
+    def defeat(candidate: int, rivals: tuple[int, ...]) -> Defeat | None:
+        if min(rivals) < 0:
+            return None
+        if branch == "betting":
+            return Defeat(names[rivals[0]])
+        wins, lost = sign_counts(losses, rivals[0], candidate)
+        return Defeat(names[rivals[0]], wins, lost, names[rivals[1]] if branch == "both" else None)
+
+    return [defeat(candidate, rivals) for candidate, rivals in enumerate(zip(*found, strict=True))]
+
+
+def ranks(losses: Losses, branch: Branch, level: Level) -> tuple[Indices, Indices]:
+    """1 + (how many beat it) <= true rank <= K - (how many it beats), however true ties are broken."""
+    found = _verdicts(losses, branch, level, until_beaten=False)
+    return (
+        1 + np.min([verdicts.defeats for verdicts in found], axis=0),
+        losses.count - np.min([verdicts.victories for verdicts in found], axis=0),
+    )
+
+
+def _verdicts(losses: Losses, branch: Branch, level: Level, *, until_beaten: bool) -> list[Verdicts]:
+    methods = {"binomial": [False], "betting": [True], "both": [False, True]}[branch]
+    return [compare(losses, betting, **at(level), until_beaten=until_beaten) for betting in methods]
