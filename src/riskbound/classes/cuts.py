@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from riskbound.classes.base import check_listing
 from riskbound.classes.prefix_kernel import LANES, sign_extremes, weight_extremes
 from riskbound.classes.sample import as_numbers
-from riskbound.core.arrays import Floats, Indices, Mask
+from riskbound.core.arrays import Array, Floats, Indices, Mask
 from riskbound.core.errors import InputError
 from riskbound.core.signs import Signs
 from riskbound.core.storable import storable
@@ -128,6 +129,20 @@ class Cuts:
                 above = math.copysign(1.0, sums[top])
                 best, value = Stump(feature, midpoint(low, high), -above, above), float(scores[top])
         return best
+
+    def labellings(self) -> Array:
+        """The distinct labellings, as the columns of an int8 matrix of -1 and +1."""
+        n = self.order.shape[1]
+        check_listing(
+            n, (int(self.allowed[:, :-1].sum()) + 1) * 2 if self.both_ways else int(self.allowed.sum()) + 1
+        )
+        marks = [np.ones((1, n), bool), np.zeros((1, n), bool)]
+        for order, allowed in zip(self.order, self.allowed, strict=True):
+            above = order.argsort() > np.flatnonzero(allowed[:-1])[:, None]
+            marks += [above, ~above] if self.both_ways else [above]
+        packed = np.concatenate([np.packbits(part, axis=1) for part in marks])
+        distinct = np.unique(packed.view(f"V{packed.shape[1]}")).view(np.uint8).reshape(-1, packed.shape[1])
+        return 2 * np.unpackbits(distinct, axis=1, count=n).view(np.int8).T - 1
 
     def _best(self, total: Floats, least: Floats, most: Floats) -> Floats:
         rising = total - 2.0 * least

@@ -38,7 +38,9 @@ def check_sample(X: Any, *, features: int | None = None, owner: str = "This clas
     if array.ndim == 1:
         array = array[:, None]
     if array.ndim != 2:
-        raise InputError(f"X must have examples in rows and features in columns, not the shape {array.shape}.")
+        raise InputError(
+            f"X must have examples in rows and features in columns, not the shape {array.shape}."
+        )
     if array.size == 0:
         raise InputError(f"X needs at least one row and one feature, but its shape is {array.shape}.")
     if features is not None and array.shape[1] != features:

@@ -4,10 +4,13 @@ import math
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import numpy as np
+
 from riskbound.classes.base import Kind
 from riskbound.classes.cuts import Cuts, Stump, sweep_bound
 from riskbound.classes.sample import check_sample, check_weight_vector, check_weights
-from riskbound.core.arrays import Floats
+from riskbound.classes.stump_orders import shattering_orders
+from riskbound.core.arrays import Array, Floats
 from riskbound.core.checks import check_count
 
 
@@ -54,6 +57,19 @@ class Stumps:
         while math.comb(n + 1, (n + 1) // 2) <= most:
             n += 1
         return n
+
+    def dichotomies(self, X: Any, /) -> Array:
+        """The distinct labellings of X, as the columns of an int8 matrix of -1 and +1."""
+        return Cuts.of(check_sample(X), both_ways=True).labellings()
+
+    def shattered_set(self, p: int, size: int | None = None) -> Floats:
+        """`size` rows with p features that stumps shatter; by default `vc_dimension(p)` of them."""
+        most = self.vc_dimension(p)
+        n = most if size is None else check_count("size", size, at_most=most)
+        points = np.zeros((n, check_count("p", p)))
+        for feature, order in enumerate(shattering_orders(n)):
+            points[order, feature] = np.arange(n)
+        return points
 
     def rademacher_bound(self, X: Any, /) -> float:
         """A union bound over the 2 p threshold classes, each with its exact law. It has no factor ln n."""
