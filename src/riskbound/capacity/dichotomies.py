@@ -77,7 +77,9 @@ def is_class(hypotheses: Any, X: Any) -> bool:
         raise InputError(f"Pass an instance of the class, such as {hypotheses.__name__}().")
     if not isinstance(hypotheses, HypothesisClass):
         if X is not None:
-            raise InputError("X goes with a hypothesis class, which has a supremum method. A matrix needs no X.")
+            raise InputError(
+                "X goes with a hypothesis class, which has a supremum method. A matrix needs no X."
+            )
         return False
     name = type(hypotheses).__name__
     if X is None:
@@ -94,14 +96,18 @@ def positive_entries(matrix: Any) -> Any:
     sparse = hasattr(matrix, "tocsc")
     matrix = matrix if sparse else as_numbers(matrix, "The matrix")
     if matrix.ndim != 2 or 0 in matrix.shape:
-        raise InputError(f"The matrix needs examples in rows and hypotheses in columns, not shape {matrix.shape}.")
+        raise InputError(
+            f"The matrix needs examples in rows and hypotheses in columns, not shape {matrix.shape}."
+        )
     if sparse:
         matrix = matrix.tocsc(copy=True)
         matrix.sum_duplicates()
     values, cells = matrix.data if sparse else matrix, matrix.shape[0] * matrix.shape[1]
     ones = np.count_nonzero(values == 1)
     if ones != np.count_nonzero(values) and ones + np.count_nonzero(values == -1) != cells:
-        raise InputError("Labellings need a matrix of 0 and 1, or of -1 and +1. Threshold other values first.")
+        raise InputError(
+            "Labellings need a matrix of 0 and 1, or of -1 and +1. Threshold other values first."
+        )
     return matrix == 1
 
 
@@ -133,7 +139,9 @@ def achieved(hypotheses: HypothesisClass, sample: Floats, prefixes: Array) -> Ma
         weights = np.pad(prefixes[:, part].astype(float), ((0, len(sample) - k), (0, 0)))
         errors = (k - np.asarray(hypotheses.supremum(sample, weights), dtype=float)) / 2
         if errors.shape != weights.shape[1:]:
-            raise InputError(f"supremum must return one value for each weight column, not shape {errors.shape}.")
+            raise InputError(
+                f"supremum must return one value for each weight column, not shape {errors.shape}."
+            )
         if not ((np.abs(errors - np.rint(errors)) < 1e-6) & (errors > -0.5)).all():
             raise InputError(
                 f"Labellings need a class with values -1 and +1, but the supremum of {type(hypotheses).__name__} "

@@ -130,7 +130,10 @@ class Arrangement:
         for plane in _planes(padded, 0, 1):
             turn = _turn(plane)
             only_pins = len(turn.flat) == max(0, rank - 2)
-            yield turn, Arrangement(None, len(turn.flat)) if only_pins else self._of_integers(padded[turn.flat])
+            yield (
+                turn,
+                Arrangement(None, len(turn.flat)) if only_pins else self._of_integers(padded[turn.flat]),
+            )
 
 
 def linear_rule(values: Floats, positive: Mask, *, strict: bool) -> tuple[int, ...]:

@@ -67,7 +67,9 @@ def separator(vectors: Array, positive: Mask, *, strict: bool) -> list[int]:
     rule for the leaving row rules out cycles.
     """
     n, rank = vectors.shape
-    demands = np.column_stack([np.where(positive[:, None], vectors, -vectors), (positive | strict).astype(int)])
+    demands = np.column_stack(
+        [np.where(positive[:, None], vectors, -vectors), (positive | strict).astype(int)]
+    )
     identity = np.eye(rank + 1, dtype=int)
     # Columns: the right-hand side, the artificial variables, y. The last row holds the gains.
     table = np.hstack([identity[:, -1:], identity, demands.T]).astype(object)

@@ -33,8 +33,12 @@ class IntervalUnion:
 
     def describe(self, names: Sequence[str] | None = None) -> str:
         """The rule in words."""
-        parts = [between(low, name_of(0, names), high) for low, high in zip(self.lows, self.highs, strict=True)]
-        return "always -1" if not parts else f"+1 if {' or '.join(parts)}, else -1" if parts[0] else "always +1"
+        parts = [
+            between(low, name_of(0, names), high) for low, high in zip(self.lows, self.highs, strict=True)
+        ]
+        return (
+            "always -1" if not parts else f"+1 if {' or '.join(parts)}, else -1" if parts[0] else "always +1"
+        )
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,9 @@ class Intervals(SetClass):
         """Intervals that attain the supremum, each end halfway between two neighbouring values."""
         points = _on_a_line(X)
         x = points.rows[:, 0]
-        ends = [sides(x, x[first], x[last]) for first, last in best_runs(points.weight_vector(weights), self.k)]
+        ends = [
+            sides(x, x[first], x[last]) for first, last in best_runs(points.weight_vector(weights), self.k)
+        ]
         return IntervalUnion(tuple(low for low, _ in ends), tuple(high for _, high in ends))
 
     def dichotomies(self, X: Any, /) -> Array:

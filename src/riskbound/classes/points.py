@@ -82,7 +82,9 @@ def first_rows(shattered: Any, size: int | None) -> Floats:
     """Part of a shattered set, which is shattered too."""
     rows = np.array(shattered, dtype=float)
     if size is not None and check_count("size", size, at_least=1) > len(rows):
-        raise InputError(f"The largest shattered set known for this class has {len(rows)} points, not {size}.")
+        raise InputError(
+            f"The largest shattered set known for this class has {len(rows)} points, not {size}."
+        )
     return rows[: None if size is None else int(size)]
 
 
@@ -109,7 +111,19 @@ def values_on(function: Callable[[Any], Any], rows: Floats, name: str) -> Floats
     """Call a user's function, which must give one finite value for each row, or one for all."""
     values = as_numbers(function(rows), f"The result of {name}")
     if values.shape not in ((), (len(rows),), (len(rows), 1)):
-        raise InputError(f"{name} must return one value for each of {len(rows):,} rows, not shape {values.shape}.")
+        raise InputError(
+            f"{name} must return one value for each of {len(rows):,} rows, not shape {values.shape}."
+        )
     if not np.isfinite(values).all():
         raise InputError(f"{name} must return finite values, but it gave {values[~np.isfinite(values)][0]}.")
     return np.broadcast_to(values.reshape(-1), len(rows)).astype(float)
+
+
+def pairwise_values(function: Callable[[Any, Any], Any], rows: Floats, others: Floats, name: str) -> Floats:
+    """Call a user's kernel or metric, which must give one finite value for each pair."""
+    values, shape = as_numbers(function(rows, others), name), (len(rows), len(others))
+    if values.shape != shape:
+        raise InputError(f"{name} must turn two samples into a matrix of shape {shape}, not {values.shape}.")
+    if not np.isfinite(values).all():
+        raise InputError(f"{name} must be finite, but it gave {values[~np.isfinite(values)][0]}.")
+    return values.astype(float, copy=False)

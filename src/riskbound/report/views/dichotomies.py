@@ -14,7 +14,10 @@ def page(result: Dichotomies) -> Page:
     return Page(
         "Dichotomies",
         f"The class gives {_whole(result.count)} of the 2^{result.n} possible labellings to this sample of {rows}.",
-        [Facts(facts), Paragraph("A count on one sample bounds the class's growth function from below only.")],
+        [
+            Facts(facts),
+            Paragraph("A count on one sample bounds the class's growth function from below only."),
+        ],
     )
 
 

@@ -1,0 +1,271 @@
+"""New classes from old, with the supremum carried over exactly. Each keeps the `kind` of its base.
+
+An optional capability is a property here, which raises AttributeError where the base lacks what it needs.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from riskbound.classes.base import Hypothesis, HypothesisClass, Kind
+from riskbound.classes.points import values_on
+from riskbound.classes.sample import check_sample, check_weight_vector, check_weights
+from riskbound.core.arrays import Floats
+from riskbound.core.checks import check_count, check_real
+from riskbound.core.errors import InputError
+from riskbound.core.storable import storable
+
+Offset = float | Callable[[Floats], Any]
+Witness = Callable[[Any, Any], Hypothesis]
+
+
+@storable("affine image")
+@dataclass(frozen=True)
+class AffineImage:
+    """factor * inner(x) + offset, where the offset is a number or a function."""
+
+    inner: Hypothesis
+    factor: float
+    offset: Offset
+
+    def __call__(self, X: Any, /) -> Floats:
+        sample = check_sample(X)
+        return np.asarray(self.factor * np.asarray(self.inner(sample)) + _offsets(self.offset, sample))
+
+    def describe(self, names: Sequence[str] | None = None) -> str:
+        """The function in words."""
+        offset = " + a fixed function" if callable(self.offset) else f" {self.offset:+g}" * (self.offset != 0)
+        return f"{self.factor:g} times " * (self.factor != 1) + f"({described(self.inner, names)}){offset}"
+
+
+@dataclass(frozen=True)
+class Derived:
+    """A class made from `base`."""
+
+    base: Any
+
+    def __post_init__(self) -> None:
+        if isinstance(self.base, type) or not isinstance(self.base, HypothesisClass):
+            raise InputError(
+                f"{type(self).__name__} needs a hypothesis class: an object with a supremum method."
+            )
+
+    @property
+    def kind(self) -> Kind:
+        """Whether `supremum` is exact, an upper or a lower value."""
+        kind: Kind = getattr(self.base, "kind", "exact")
+        return kind
+
+    @property
+    def binary(self) -> bool:
+        """Whether every value is -1 or +1."""
+        return False
+
+    def _of_base(self, sample: Floats, weights: Floats) -> Floats:
+        return np.asarray(self.base.supremum(sample, weights), dtype=float)
+
+
+@dataclass(frozen=True)
+class Shifted(Derived):
+    """f + offset for f in the base, where `offset` is a number or a function of X. Rad is unchanged.
+
+    >>> from riskbound.classes import Thresholds
+    >>> Shifted(Thresholds(), 10).supremum([1, 2], [[1], [1]])
+    array([22.])
+    """
+
+    offset: Offset
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not callable(self.offset):
+            object.__setattr__(self, "offset", check_real("offset", self.offset))
+
+    def supremum(self, X: Any, weights: Any, /) -> Floats:
+        """The base's supremum plus the weighted sum of the offsets."""
+        sample, checked = checked_pair(X, weights)
+        return np.asarray(self._of_base(sample, checked) + _offsets(self.offset, sample) @ checked)
+
+    @property
+    def value_range(self) -> tuple[float, float]:
+        """The base's range, moved by a constant offset."""
+        if callable(self.offset):
+            raise AttributeError("A class shifted by a function has no known value_range.")
+        low, high = self.base.value_range
+        return low + self.offset, high + self.offset
+
+    @property
+    def witness(self) -> Witness:
+        """The base's witness, shifted."""
+        return partial(_affine_witness, self.base.witness, 1.0, self.offset)
+
+    @property
+    def rademacher_bound(self) -> Any:
+        """The base's bound."""
+        return self.base.rademacher_bound
+
+
+@dataclass(frozen=True)
+class Scaled(Derived):
+    """factor * f for f in the base. Rad is multiplied by |factor|."""
+
+    factor: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "factor", check_real("factor", self.factor))
+
+    def supremum(self, X: Any, weights: Any, /) -> Floats:
+        """|factor| times the base's supremum, with the weights negated for a negative factor."""
+        sample, checked = checked_pair(X, weights)
+        return abs(self.factor) * self._of_base(sample, -checked if self.factor < 0 else checked)
+
+    @property
+    def binary(self) -> bool:
+        """A factor of -1 takes complements."""
+        return abs(self.factor) == 1 and is_binary(self.base)
+
+    @property
+    def value_range(self) -> tuple[float, float]:
+        """The base's range, scaled."""
+        low, high = sorted(self.factor * end for end in self.base.value_range)
+        return low, high
+
+    @property
+    def witness(self) -> Witness:
+        """The base's witness, scaled."""
+        return partial(_affine_witness, self.base.witness, self.factor, 0.0)
+
+    @property
+    def rademacher_bound(self) -> Callable[[Any], float]:
+        """|factor| times the base's bound."""
+        bound = self.base.rademacher_bound
+        return lambda X: abs(self.factor) * float(bound(X))
+
+    @property
+    def growth(self) -> Any:
+        """Complements have the base's growth function."""
+        return _binary_base(self).growth
+
+    @property
+    def vc_dimension(self) -> Any:
+        """Complements have the base's VC dimension."""
+        return _binary_base(self).vc_dimension
+
+
+@dataclass(frozen=True)
+class ConvexHull(Derived):
+    """Weighted averages of members of the base. A linear sum peaks at a member, so Rad is unchanged."""
+
+    def supremum(self, X: Any, weights: Any, /) -> Floats:
+        """The base's supremum."""
+        return self._of_base(*checked_pair(X, weights))
+
+    @property
+    def value_range(self) -> Any:
+        """The base's range."""
+        return self.base.value_range
+
+    @property
+    def witness(self) -> Any:
+        """The base's witness."""
+        return self.base.witness
+
+    @property
+    def rademacher_bound(self) -> Any:
+        """The base's bound."""
+        return self.base.rademacher_bound
+
+
+@dataclass(frozen=True)
+class Symmetrized(Derived):
+    """f and -f for f in the base. Its supremum is that of the absolute value, sup |sum_i w_i f(x_i)|.
+
+    If the base holds 0, Rad at most doubles. For the class of the functions |f|, use `Mapped(base, abs, 1)`.
+
+    >>> from riskbound.classes import Thresholds
+    >>> Symmetrized(Thresholds()).supremum([1, 2], [[1], [-1]])
+    array([2.])
+    """
+
+    def supremum(self, X: Any, weights: Any, /) -> Floats:
+        """The larger of the base's suprema for the weights and their negatives."""
+        sample, checked = checked_pair(X, weights)
+        return np.maximum(self._of_base(sample, checked), self._of_base(sample, -checked))
+
+    @property
+    def binary(self) -> bool:
+        """Sets and their complements."""
+        return is_binary(self.base)
+
+    @property
+    def value_range(self) -> tuple[float, float]:
+        """The base's range and its mirror image."""
+        largest = max(map(abs, self.base.value_range))
+        return -largest, largest
+
+    @property
+    def witness(self) -> Witness:
+        """A witness of the base, or the negative of one."""
+        find = self.base.witness
+
+        def witness(X: Any, weights: Any, /) -> Hypothesis:
+            sample = check_sample(X)
+            vector = check_weight_vector(weights, len(sample))
+            both = find(sample, vector), AffineImage(find(sample, -vector), -1.0, 0.0)
+            best: Hypothesis = max(both, key=lambda member: float(vector @ member(sample)))
+            return best
+
+        return witness
+
+    @property
+    def growth(self) -> Callable[[int, int], int]:
+        """An upper bound: twice the base's, and at most 2^n."""
+        growth = _binary_base(self).growth
+
+        def doubled(n: int, p: int) -> int:
+            count = 2 * int(growth(n, p))
+            return min(count, 1 << min(check_count("n", n), count.bit_length()))
+
+        return doubled
+
+    @property
+    def vc_dimension(self) -> Callable[[int], float]:
+        """An upper bound: 2d + 1, since by Sauer's lemma the base gives under half the labellings of 2d + 2 points."""
+        dimension = _binary_base(self).vc_dimension
+        return lambda p: 2 * dimension(p) + 1
+
+
+def is_binary(hypotheses: Any) -> bool:
+    """Whether a class declares that its values are -1 and +1."""
+    return bool(getattr(hypotheses, "binary", False))
+
+
+def checked_pair(X: Any, weights: Any) -> tuple[Floats, Floats]:
+    """A checked sample and a batch of weight vectors for it."""
+    sample = check_sample(X)
+    return sample, check_weights(weights, len(sample))
+
+
+def described(hypothesis: Any, names: Sequence[str] | None) -> str:
+    """A hypothesis in its own words, if it has any."""
+    return str(hypothesis.describe(names)) if hasattr(hypothesis, "describe") else type(hypothesis).__name__
+
+
+def _binary_base(derived: Derived) -> Any:
+    if not derived.binary:
+        raise AttributeError("Only a binary class has a growth function and a VC dimension.")
+    return derived.base
+
+
+def _offsets(offset: Offset, sample: Floats) -> Floats:
+    return values_on(offset, sample, "offset") if callable(offset) else np.full(len(sample), offset)
+
+
+def _affine_witness(find: Witness, factor: float, offset: Offset, X: Any, weights: Any) -> AffineImage:
+    sample = check_sample(X)
+    vector = check_weight_vector(weights, len(sample))
+    return AffineImage(find(sample, -vector if factor < 0 else vector), factor, offset)
