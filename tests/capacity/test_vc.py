@@ -50,7 +50,7 @@ def sparse_system(rng):
 
 
 def system_with_forbidden_patterns(rng):
-    """Light points whose sets avoid a few patterns, beside many unrelated sets that make the system sparse."""
+    """Light points whose sets avoid a few patterns, in a system that many unrelated sets make sparse."""
     core = rng.random((9, rng.integers(60, 250))) < 0.5
     for _ in range(rng.integers(3, 12)):
         rows = rng.choice(9, rng.integers(3, 5), replace=False)

@@ -91,7 +91,7 @@ def test_sets_keep_their_names_and_report_blank_lines(read):
         "a b 0.5\nb c 2\n",
         "a b {}\nb c {'weight': 2, 'kind': 'x'}\n",
         "1 2\n2\t3\n",
-        "c a path\np edge 3 2\ne 1 2\ne 2 3\n",
+        "c a path, by hand\np edge 3 2\ne 1 2\ne 2 3\n",
         "0 1 0\n1 0 1\n0 1 0\n",
         gzip.compress(b"1 2\n2 3\n"),
     ],
@@ -124,6 +124,7 @@ def test_array_files(tmp_path):
     [
         ("1 2\n2 3\n3 4\n", None, "--graph open"),
         ("source,target,weight\na,b,1\nb,c,2\n", None, "--graph open"),
+        ("1 2 0.5\n2 3 0.25\n", None, "--graph open"),
         ("0 1\n1 0\n", None, "several ways"),
         ("0 1 1\n1 0\n1 1 0\n", None, "Line 2 has 2 values"),
         ("0 1 1 0\n1 2 0 1\n", None, "Line 2 has '2'"),

@@ -23,7 +23,7 @@ _BLOCK = 2**20
 
 @dataclass(frozen=True, repr=False, eq=False)
 class CoveringNumber(Result):
-    """The `upper` columns in `centers` are within `eps` of all `hypotheses` columns. Fewer than `lower` are not.
+    """The `upper` columns in `centers` are within `eps` of every column. Fewer than `lower` cannot be.
 
     `ball_sizes` counts the distinct columns that have each centre as their nearest.
     """
@@ -71,11 +71,9 @@ def covering_number(matrix: Any, eps: float, *, p: float = 2, time_limit: float 
         lower, centers = smallest_cover(_near(columns, reach, p), time_limit)
     else:
         lower, centers = _net(columns, reach, p)
-    centers = np.sort(centers)
+    centers, (n, count) = np.sort(centers), values.shape
     sizes = _ball_sizes(columns, centers, p)
-    return CoveringNumber(
-        lower, len(centers), columns.first[centers], sizes, eps, p, *values.shape, len(columns)
-    )
+    return CoveringNumber(lower, len(centers), columns.first[centers], sizes, eps, p, n, count, len(columns))
 
 
 def _near(columns: Columns, reach: float, p: float) -> Mask:
@@ -113,7 +111,7 @@ def _ball_sizes(columns: Columns, centers: Indices, p: float) -> Indices:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class CoverBounds(Result):
-    """Two upper bounds on the Rademacher average of a matrix's columns, which lie within `radius` of one vector.
+    """Two bounds on the Rademacher average of a matrix's columns, which lie within `radius` of one vector.
 
     `one_step` uses `size` centres at L1 distance `eps`. `chaining` uses covers of `sizes[j]` centres at L2
     distance radius / 2^(j+1). Entry k of `profile` is the L2 distance that k + 1 centres cover.

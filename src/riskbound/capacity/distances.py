@@ -1,4 +1,4 @@
-"""Empirical distances between the columns of a matrix: ((1/n) sum |f_i - g_i|^p)^(1/p), or the largest gap."""
+"""Distances between the columns of a matrix: ((1/n) sum |f_i - g_i|^p)^(1/p), or the largest gap."""
 
 import math
 from collections.abc import Iterator
@@ -64,7 +64,7 @@ class Columns:
             self._vectors = np.ascontiguousarray(self._vectors.T)
         else:
             sizes = np.abs(self._vectors[self._vectors != 0])
-            self._ordinary = 1 / _SAFE_TO_SQUARE < sizes.min() and sizes.max() < _SAFE_TO_SQUARE
+            self._ordinary = sizes.min() > 1 / _SAFE_TO_SQUARE and sizes.max() < _SAFE_TO_SQUARE
 
     def __len__(self) -> int:
         return len(self.first)
@@ -84,7 +84,7 @@ class Columns:
         return np.asarray(largest * np.mean(gaps**p, axis=1) ** (1 / p))
 
     def farthest_first(self, p: float) -> Iterator[tuple[int, float]]:
-        """Each next centre is the column farthest from those before it. Yields it, and the radius now covered.
+        """Yield the column farthest from the centres so far, and the radius covered once it joins them.
 
         The centres so far, with the next one, are at least that radius apart.
         """

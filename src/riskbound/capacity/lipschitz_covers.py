@@ -12,7 +12,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from riskbound.bounds.covering import lipschitz_interval_log_cover, lipschitz_log_cover
+from riskbound.bounds.covering import (
+    chaining_rademacher,
+    covering_rademacher,
+    lipschitz_interval_log_cover,
+    lipschitz_log_cover,
+)
+from riskbound.classes.lipschitz import LipschitzFunctions
 from riskbound.classes.sample import check_sample
 from riskbound.core.arrays import Array, Floats
 from riskbound.core.checks import check_count, check_real
@@ -22,6 +28,7 @@ Function: TypeAlias = Callable[[Floats], Any]
 
 _MOST_PIECES = 100_000
 _SLACK = 1e-9
+_LEVELS = 30
 
 
 def _decimal(value: float) -> Fraction:
@@ -54,7 +61,8 @@ class _Cover(ABC):
     def _buildable_shape(self) -> tuple[int, int, int]:
         if self._shape[2] > _MOST_PIECES:
             raise InputError(
-                f"A centre of this cover has more than {_MOST_PIECES:,} pieces. Use a larger eps, or only log_size."
+                f"A centre of this cover has more than {_MOST_PIECES:,} pieces. Use a larger eps, or "
+                "only log_size."
             )
         return self._shape
 
@@ -100,11 +108,11 @@ def _bin(value: float, width: float, bins: int) -> int:
 
 @dataclass(frozen=True)
 class IntervalCover(_Cover):
-    """ceil(1 / (2 eps)) 2^k zigzags, k = ceil(G / eps), within eps of every G-Lipschitz map of [0, 1] to itself.
+    """ceil(1 / (2 eps)) 2^k zigzags, k = ceil(G / eps), that cover the G-Lipschitz maps of [0, 1] to itself.
 
-    A zigzag g starts within eps of f(0). On each of k equal pieces it climbs at slope G if f ends the piece at
-    or above where g began it, and falls otherwise. While g climbs, f - g only falls, from at most eps to at
-    least -G / k >= -eps; likewise the other way. Clipping to [0, 1] keeps that, and puts g in the class.
+    A zigzag g starts within eps of f(0). On each of k equal pieces it climbs at slope G if f ends the piece
+    at or above where g began it, and falls otherwise. While g climbs, f - g only falls, from at most eps to
+    at least -G / k >= -eps; likewise the other way. Clipping to [0, 1] keeps that, and puts g in the class.
 
     >>> cover = IntervalCover(0.25)
     >>> cover.size
@@ -123,7 +131,7 @@ class IntervalCover(_Cover):
         return lipschitz_interval_log_cover(self.eps, lipschitz=self.lipschitz)
 
     def locate(self, function: Function) -> int:
-        """The number of a centre within eps of a function in the class, which is called on an (n, 1) array."""
+        """The number of a centre within eps of a member of the class. It is called on an (n, 1) array."""
         levels, _, pieces = self._buildable_shape()
         rise = self.lipschitz / max(pieces, 1)
         first, *ends = self._values(function, np.linspace(0, 1, pieces + 1)[:, None], rise)
@@ -146,9 +154,10 @@ class IntervalCover(_Cover):
 class CubeCover(_Cover):
     """ceil(1 / eps) 3^(k^p - 1) step functions within eps of every G-Lipschitz map of [0, 1]^p to [0, 1].
 
-    p = features, and k = ceil(G / eps) for the max norm, or ceil(G sqrt(p) / eps) if `euclidean`. On each of k^p
-    cubes f stays within eps / 2 of its middle value, which is within eps / 2 of the middle of a bin of width
-    eps. Along a path that snakes through the cubes, the bin moves by at most one. Centres are not in the class.
+    p = features, and k = ceil(G / eps) for the max norm, or ceil(G sqrt(p) / eps) if `euclidean`. On each of
+    k^p cubes f stays within eps / 2 of its middle value, which is within eps / 2 of the middle of a bin of
+    width eps. Along a path that snakes through the cubes, the bin moves by at most one. Centres are not in
+    the class.
 
     >>> CubeCover(0.5, features=2).size
     54
@@ -181,7 +190,7 @@ class CubeCover(_Cover):
         )
 
     def locate(self, function: Function) -> int:
-        """The number of a centre within eps of a function in the class, which is called on an (n, p) array."""
+        """The number of a centre within eps of a member of the class. It is called on an (n, p) array."""
         levels, _, moves = self._buildable_shape()
         side = self._side
         cubes = np.arange(moves + 1)[:, None] // side ** np.arange(self.features) % side
@@ -213,3 +222,33 @@ class CubeCover(_Cover):
         for coordinate in cubes.T:
             places = places * side + np.where(places % 2, side - 1 - coordinate, coordinate)
         return places
+
+
+def entropy_bounds(hypotheses: LipschitzFunctions, X: Floats) -> tuple[float, float]:
+    """Bounds on the class's Rademacher average on X from the sizes of these covers: one step, then chaining.
+
+    Rescale the range to [0, 1], and the smallest cube round the rows to the unit cube. A sup-norm cover
+    serves for every empirical distance. Chaining needs centres in the class: moving each centre of a
+    `CubeCover` to a member in its ball doubles eps. Both bounds hold for any scale and depth, so the least
+    are taken.
+    """
+    (n, p), (low, high) = X.shape, hypotheses.value_range
+    if hypotheses.metric not in ("euclidean", "chebyshev", "cityblock"):
+        raise InputError("Covers are known for the euclidean, chebyshev and cityblock metrics.")
+    slope = hypotheses.constant * float(np.ptp(X, axis=0).max()) / (high - low)
+    slope *= p if hypotheses.metric == "cityblock" else 1
+
+    def log_size(eps: float, *, internal: bool) -> float:
+        if p == 1:
+            size = lipschitz_interval_log_cover(eps, lipschitz=slope)
+        else:
+            euclidean = hypotheses.metric == "euclidean"
+            size = lipschitz_log_cover(eps / (1 + internal), lipschitz=slope, features=p, euclidean=euclidean)
+        # On n rows, a grid of values at each row is a cover too.
+        return min(size, n * math.log(math.ceil(1 / eps) + 1))
+
+    scales = [0.5 ** (1 + step / 8) for step in range(8 * _LEVELS)]
+    one_step = min(covering_rademacher(eps, log_size(eps, internal=False), n, radius=0.5) for eps in scales)
+    sizes = [log_size(0.5 ** (level + 2), internal=True) for level in range(_LEVELS)]
+    chaining = min(chaining_rademacher(sizes[:depth], n, radius=0.5) for depth in range(_LEVELS + 1))
+    return (high - low) * min(one_step, 0.5), (high - low) * chaining

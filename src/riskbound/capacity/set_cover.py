@@ -21,7 +21,7 @@ _POLL_SECONDS = 0.1
 
 
 def smallest_cover(near: Mask, time_limit: float) -> tuple[int, Indices]:
-    """A lower bound on the size of a cover, and the best cover found. Each connected group is solved alone."""
+    """A lower bound on the size of a cover, and the best cover found. Connected groups are solved apart."""
     deadline = time.monotonic() + time_limit
     groups = connected_components(sparse.csr_array(near), directed=False)[1]
     order = np.argsort(groups, kind="stable")
@@ -86,7 +86,7 @@ def _packing_size(near: Mask) -> int:
 
 
 def _weighted_bound(near: Any, weights: Floats) -> int:
-    """A cover needs total weight / heaviest ball. That holds for any weights, so no solver need be trusted."""
+    """A cover needs total weight / heaviest ball. Any weights will do, so the solver is not trusted."""
     loads = near @ weights if sparse.issparse(near) else np.array([weights[row].sum() for row in near])
     return math.ceil(weights.sum() / loads.max() * (1 - 1e-9)) if weights.any() else 0
 

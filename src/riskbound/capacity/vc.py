@@ -28,8 +28,8 @@ class VCDimension(Result):
 
     `scope` is "matrix", or "sample" for a class on `n` rows. The class's own dimension may then be larger; it
     is at most `class_dimension`, if the class knows one. `stopped` says why `lower` is below `upper`: "time
-    limit", "interrupt", or what was out of reach. For a matrix, entry c of `columns` is the first column that is 1
-    on witness[i] exactly when bit i of c is set, and entry c of `copies` counts such columns.
+    limit", "interrupt", or what was out of reach. For a matrix, entry c of `columns` is the first column that
+    is 1 on witness[i] exactly when bit i of c is set, and entry c of `copies` counts such columns.
     """
 
     result_name = "vc-dimension"
@@ -95,13 +95,14 @@ def vc_dimension(
 
 
 def _prepare() -> None:
-    announce("Preparing the search, which is compiled once")
+    announce("Loading the search, which is compiled on first use")
     compile_kernels()
 
 
 def _labellings(membership: Any, witness: Indices) -> tuple[Indices, Indices]:
-    """Check the witness against the user's own matrix: the first column for each labelling, and their counts."""
-    codes = (1 << np.arange(len(witness))) @ membership[witness]
+    """Check the witness on the user's own matrix. Returns each labelling's first column and count."""
+    bits = 1 << np.arange(len(witness))
+    codes = membership[witness].T @ bits
     copies = np.bincount(codes, minlength=1 << len(witness))
     if not copies.all():
         raise AssertionError(f"The search returned the rows {witness.tolist()}, which are not shattered.")

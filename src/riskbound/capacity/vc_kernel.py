@@ -3,6 +3,7 @@
 Points are numbered from the most evenly cut to the most lopsided, and a k-set is named by its last point,
 the root. Once j points are chosen the sets fall into 2^j cells. A further point is viable only if it cuts
 every cell into two parts of at least 2^(k-j-1) sets, and stays unviable below that node.
+So does a pair of points that fails together.
 
 Each root gets a small bit matrix with one lane for each viable point, after merging the sets that those
 points cannot tell apart. A cell is a list of (word, mask) entries, and one vector instruction tests it
@@ -27,6 +28,7 @@ OPEN, REFUTED, FOUND = 0, 1, 2
 _LANES = 8
 _SPARSE_RATIO = 8
 _SORTED_CELLS = 64
+_KEPT_ROWS = 1024
 _WORD, _INDEX = ir.IntType(64), ir.IntType(32)
 
 
@@ -210,41 +212,56 @@ def _label_path(system: Any, k: int, path: Array, first: int, last: int, labels:
 
 
 @njit(nogil=True, cache=True, inline="always")
+def _inherit(alive: Array, row: int, lane: int, parent_row: int, bits: Array, origins: int) -> int:
+    """Start a lane's row with the earlier lanes that were viable with it one level up. Returns how many.
+
+    A negative `parent_row` means that nothing is known.
+    """
+    left = 0
+    for first in range(0, lane, _LANES):
+        block = (1 << min(_LANES, lane - first)) - 1
+        if parent_row >= 0:
+            block = 0
+            for other in range(first, min(first + _LANES, lane)):
+                origin = bits[np.uint64(origins + other)]
+                block |= (alive[np.uint64(parent_row + (origin >> 3))] >> (origin & 7) & 1) << (other & 7)
+        alive[np.uint64(row + (first >> 3))] = block
+        left += _popcount(block)
+    return left
+
+
+@njit(nogil=True, cache=True, inline="always")
 def _narrow(
     bits: Array, at: int, stride: int, lane: int, cells: Array, entries: Array, level: int, top: int,
-    alive: Array, wanted: int,
+    alive: Array, row: int, wanted: int,
 ) -> int:  # fmt: skip
     """Split the `level` cells by one lane, and strike out the earlier lanes that fail to cut a new cell.
 
     Returns the end of the new entries, which start at `top`, or 0 once fewer than `wanted` lanes are left.
     """
-    blocks, least = (lane + _LANES - 1) // _LANES, 1 << (wanted - 1)
-    for block in range(blocks):
-        alive[block] = (1 << min(_LANES, lane - block * _LANES)) - 1
-    for cell in range(level, 2 * level):
-        for side in range(2):
-            first, size = top, 0
-            for entry in range(cells[cell, 0], cells[cell, 1], 2):
-                word = entries[np.uint64(entry)]
-                mask = entries[np.uint64(entry + 1)] & (bits[np.uint64(at + word * stride + lane)] ^ -side)
-                entries[np.uint64(top)], entries[np.uint64(top + 1)] = word, mask
-                top += 2 * (mask != 0)
-                size += _popcount(mask)
-            child = 2 * cell + side
-            cells[child, 0], cells[child, 1], cells[child, 2] = first, top, size
-            left = 0
-            for block in range(blocks):
-                start = at + block * _LANES
-                alive[block] &= _cutting_lanes(
-                    bits, start, stride, entries, first, top, (least, size - least)
-                )
-                left += _popcount(alive[block])
-            if left < wanted:
-                return 0
-    return top
+    blocks, least, child, left = (lane + _LANES - 1) >> 3, 1 << (wanted - 1), 2 * level, wanted
+    while left >= wanted and child < 4 * level:
+        parent, flip, first, size, left = np.uint64(child >> 1), -(child & 1), top, 0, 0
+        for entry in range(cells[parent, 0], cells[parent, 1], 2):
+            word = entries[np.uint64(entry)]
+            mask = entries[np.uint64(entry + 1)] & (bits[np.uint64(at + word * stride + lane)] ^ flip)
+            entries[np.uint64(top)], entries[np.uint64(top + 1)] = word, mask
+            top += 2 * (mask != 0)
+            size += _popcount(mask)
+        cell = np.uint64(child)
+        cells[cell, 0], cells[cell, 1], cells[cell, 2] = first, top, size
+        for block in range(blocks):
+            cutting = _cutting_lanes(
+                bits, at + block * _LANES, stride, entries, first, top, (least, size - least)
+            )
+            cutting &= alive[np.uint64(row + block)]
+            alive[np.uint64(row + block)] = cutting
+            left += _popcount(cutting)
+        child += 1
+    return top if left >= wanted else 0
 
 
-@njit(nogil=True, cache=True, inline="always")
+@njit(nogil=True, cache=True)
 def _smallest_first(cells: Array, level: int) -> None:
     for cell in range(level + 1, 2 * level):
         first, last, size = cells[cell, 0], cells[cell, 1], cells[cell, 2]
@@ -256,40 +273,62 @@ def _smallest_first(cells: Array, level: int) -> None:
 
 
 @njit(nogil=True, cache=True)
+def _compact(
+    bits: Array, at: int, stride: int, words: int, lane: int, alive: Array, row: int, to: int
+) -> int:
+    """Copy the lanes that are alive in a row to the next depth. Returns how many there are."""
+    blocks, width = (lane + _LANES - 1) >> 3, 0
+    for block in range(blocks):
+        width += _popcount(alive[row + block])
+    for block in range(blocks):
+        left = np.int64(alive[row + block])
+        while left:
+            source = block * _LANES + _popcount((left & -left) - 1)
+            for word in range(words + 1):
+                bits[np.uint64(to + word * width)] = bits[np.uint64(at + source + word * stride)]
+            bits[np.uint64(to + (words + 1) * width)] = source
+            to += 1
+            left &= left - 1
+    return width
+
+
+@njit(nogil=True, cache=True)
 def _descend(
     system: Any, k: int, sides: int, lanes: int, words: int, bits: Array, cells: Array, entries: Array,
     labels: Array, sizes: Array, counters: Array, path: Array,
 ) -> int:  # fmt: skip
     """Search depth first below the root path[0].
 
-    Each depth has its own bit matrix in `bits`, whose extra last row names the point in each lane. Level j
-    of the cells is cells[j:2j], each a (first entry, last entry, size).
+    Each depth has its own bit matrix in `bits`, with two more rows: each lane's point, and its lane one level
+    up. A lane's row in `alive` has a bit for each earlier lane that may be viable with it. Level j of the
+    cells is cells[j:2j], each a (first entry, last entry, size).
     """
-    room = (words + 1) * (lanes + _LANES)
-    alive = np.empty(lanes // _LANES + 1, np.int64)
+    room, span, rows = (words + 2) * (lanes + _LANES), lanes // _LANES + 1, min(lanes, _KEPT_ROWS) + 1
+    alive = np.empty(k * rows * span, np.uint8)
     cursors, widths, tops = np.zeros(k + 1, np.int64), np.zeros(k + 1, np.int64), np.zeros(k + 1, np.int64)
-    depth, labelled = 1, 0
+    depth, labelled, status = 1, 0, REFUTED
     cursors[1], widths[1], tops[1] = k - 2, lanes, 2 * words
-    status = REFUTED
     while depth and status == REFUTED:
         lane, stride, at = cursors[depth], widths[depth], (depth - 1) * room
-        wanted, level = k - depth - 1, sides << (depth - 1)
-        while labelled > depth - (lane >= stride):
+        wanted, level, top = k - depth - 1, sides << (depth - 1), 0
+        while labelled > depth:
             labelled -= 1
             _relabel(system, path[labelled], 1 << labelled, labels, sizes)
+        row, origins = 0, at + (words + 1) * stride
+        while wanted and lane < stride and not top and path[0] < _read(counters, ROOT_LIMIT):
+            row, origin = (depth * rows + min(lane, rows - 1)) * span, bits[origins + lane]
+            known = depth > 1 and wanted < origin < rows - 1
+            parent_row = ((depth - 1) * rows + origin) * span if known else -1
+            if _inherit(alive, row, lane, parent_row, bits, origins) >= wanted:
+                top = _narrow(bits, at, stride, lane, cells, entries, level, tops[depth], alive, row, wanted)
+            lane += not top
         if lane >= stride:
             depth -= 1
             continue
-        if path[0] >= _read(counters, ROOT_LIMIT):
+        if wanted and not top:
             status = OPEN
             break
-        cursors[depth] += 1
-        top = 0
-        if wanted:
-            top = _narrow(bits, at, stride, lane, cells, entries, level, tops[depth], alive, wanted)
-            if not top:
-                continue
-        path[depth] = bits[at + words * stride + lane]
+        cursors[depth], path[depth] = lane + 1, bits[at + words * stride + lane]
         if sides == 1 and wanted <= 1:
             # Labels are dear and seldom object, so they wait for the last levels. An objection leads
             # straight back to the point that caused it.
@@ -303,20 +342,9 @@ def _descend(
             break
         if 2 * level <= _SORTED_CELLS:
             _smallest_first(cells, 2 * level)
-        width = 0
-        for block in range((lane + _LANES - 1) // _LANES):
-            width += _popcount(alive[block])
-        to = at + room
-        for block in range((lane + _LANES - 1) // _LANES):
-            left = alive[block]
-            while left:
-                source = at + block * _LANES + _popcount((left & -left) - 1)
-                for word in range(words + 1):
-                    bits[np.uint64(to + word * width)] = bits[np.uint64(source + word * stride)]
-                to += 1
-                left &= left - 1
         depth += 1
-        cursors[depth], widths[depth], tops[depth] = wanted - 1, width, top
+        cursors[depth], tops[depth] = wanted - 1, top
+        widths[depth] = _compact(bits, at, stride, words, lane, alive, row, at + room)
     while labelled:
         labelled -= 1
         _relabel(system, path[labelled], 1 << labelled, labels, sizes)
@@ -398,7 +426,7 @@ def _search_root(system: Any, k: int, labels: Array, sizes: Array, counters: Arr
 
     inside_words = (len(inside[2]) + 63) // 64
     words = inside_words + (len(outside[2]) + 63) // 64
-    bits = np.empty(k * (words + 1) * (lanes + _LANES), np.int64)
+    bits = np.empty(k * (words + 2) * (lanes + _LANES), np.int64)
     cells = np.empty((sides << (k - 1), 3), np.int64)
     entries = np.empty(2 * k * 64 * words, np.int64)
     for at in range(words * lanes):
@@ -411,7 +439,7 @@ def _search_root(system: Any, k: int, labels: Array, sizes: Array, counters: Arr
         _lay_out(
             outside if side else inside, kept, lanes, side * inside_words, bits, cells[sides + side], entries
         )
-    return _descend(system, k, sides, lanes, words, bits, cells, entries, labels, sizes, counters, path)
+    return int(_descend(system, k, sides, lanes, words, bits, cells, entries, labels, sizes, counters, path))
 
 
 @njit(nogil=True, cache=True)

@@ -1,4 +1,4 @@
-"""Search for shattered rows through a class's exact supremum alone, where its labellings are too many to list."""
+"""Search for shattered rows through a class's exact supremum, without listing its labellings."""
 
 import math
 import time

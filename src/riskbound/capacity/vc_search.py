@@ -104,7 +104,7 @@ def compile_kernels() -> None:
 
 
 def search_matrix(membership: Any, bracket: Bracket, threads: int) -> None:
-    """Close the bracket for a boolean matrix with points in rows: an array, or canonical CSC without zeros."""
+    """Close the bracket for a boolean array, or canonical CSC without zeros, with points in rows."""
     n_points, n_sets = membership.shape
     bracket.cap(min(n_points, n_sets.bit_length() - 1))
     if not bracket.is_open:

@@ -4,10 +4,12 @@ import numpy as np
 
 from riskbound.core.arrays import Indices
 from riskbound.core.errors import InputError
-from riskbound.readers.set_lines import Line, is_number
+from riskbound.readers.set_lines import DIMACS_PROBLEM, Line, is_number
 
-_END_NAMES = {"source", "target", "from", "to", "src", "dst", "head", "tail", "node1", "node2", "node_1",
-              "node_2", "id1", "id2", "id_1", "id_2", "fromnodeid", "tonodeid", "vertex1", "vertex2"}  # fmt: skip
+_END_NAMES = {
+    "source", "target", "from", "to", "src", "dst", "node1", "node2", "node_1", "node_2", "id1", "id2",
+    "id_1", "id_2", "fromnodeid", "tonodeid", "vertex1", "vertex2",
+}  # fmt: skip
 
 
 def has_header(lines: list[Line]) -> bool:
@@ -19,24 +21,32 @@ def has_header(lines: list[Line]) -> bool:
     return numbered and not any(is_number(word) for word in first)
 
 
-def is_dimacs(lines: list[Line]) -> bool:
-    """Whether the first line after any "c" comments is like "p edge 5 4"."""
-    words = next((line.words for line in lines if line.words[:1] != ["c"]), [])
-    return len(words) == 4 and words[0] == "p" and words[1].isalpha() and "".join(words[2:]).isdecimal()
+def _is_dimacs(lines: list[Line]) -> bool:
+    return bool(DIMACS_PROBLEM.fullmatch(" ".join(lines[0].words)))
+
+
+def looks_like_edges(lines: list[Line], rows: list[list[str]]) -> bool:
+    """Whether the words of these lines are mostly pairs, or pairs with a weight."""
+    widths = [len(row) for row in rows]
+    if set(widths) == {3} and all(is_number(row[2]) for row in rows[1:]):
+        ends_are_names = not any("." in word and is_number(word) for row in rows for word in row[:2])
+        weights = any("." in row[2] or row[2] in row[:2] for row in rows) or not is_number(rows[-1][0])
+        return ends_are_names and (weights or has_header(lines))
+    return _is_dimacs(lines) or (max(widths) == 2 and 2 * widths.count(2) > len(widths))
 
 
 def read_edges(lines: list[Line], header: bool | None) -> tuple[Indices, tuple[str, ...], list[str]]:
     """The edges as pairs of vertex numbers, the vertices' names, and notes. A lone name is a vertex."""
     notes: list[str] = []
     vertices: dict[str, int] = {}
-    if is_dimacs(lines):
-        problem, *rest = (line for line in lines if line.words[:1] != ["c"])
+    if _is_dimacs(lines):
+        problem, *rest = lines
         vertices = {str(number + 1): number for number in range(int(problem.words[2]))}
         lines, header = [Line(line.number, line.words[line.words[0] in ("e", "a") :]) for line in rest], False
     elif header := has_header(lines) if header is None else header:
         notes.append(f"line {lines[0].number} is a header")
         lines = lines[1:]
-    notes += _check_further_columns(lines, named=header)
+    notes += _check_further_columns(lines, named=bool(header))
     pairs = []
     for line in lines:
         first, second, *_ = [*line.words, "", ""]

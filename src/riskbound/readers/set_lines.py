@@ -7,7 +7,10 @@ from dataclasses import dataclass
 from riskbound.core.errors import InputError
 from riskbound.readers.options import ReadOptions
 
+DIMACS_PROBLEM = re.compile(r"^p +[a-z]+ +[0-9]+ +[0-9]+ *$", re.MULTILINE)
+
 _COMMENT = re.compile(r"\s*(#|%|//)")
+_DIMACS_COMMENT = re.compile(r"\s*(#|%|c\b)")
 _TRAILING_COMMENT = re.compile(r'\s+#(\s[^"]*)?$')
 _SET_NAME = re.compile(r"""[^{}\[\]",]+?\s*(:(?=\s|$|[{\[])|=(?=\s*[{\[]))\s*""")
 _ATTRIBUTES = re.compile(r"[\s,]\{[^{}]*\}\s*$")
@@ -28,7 +31,8 @@ class Line:
 def content_lines(text: str, options: ReadOptions) -> tuple[list[tuple[int, str]], int]:
     """The numbered lines that are not comments or blank, and the number of blank ones between them."""
     numbered = list(enumerate(text.split("\n"), 1))[options.skip_rows or 0 :]
-    lines = [(number, line) for number, line in numbered if not _COMMENT.match(line)]
+    comment = _DIMACS_COMMENT if DIMACS_PROBLEM.search(text) else _COMMENT
+    lines = [(number, line) for number, line in numbered if not comment.match(line)]
     filled = [place for place, (_, line) in enumerate(lines) if line.strip()]
     blanks = filled[-1] - filled[0] + 1 - len(filled) if filled else 0
     return [(lines[place][0], _TRAILING_COMMENT.sub("", lines[place][1])) for place in filled], blanks

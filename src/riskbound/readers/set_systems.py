@@ -92,40 +92,31 @@ def _from_lines(
 
 
 def _evident_layout(lines: list[Line], header: bool | None, kind: str) -> Layout:
-    as_sets = "--sets if each line is a set"
     rows = [[word for word in line.words if word] for line in lines]
     repeats = next((line for line, row in zip(lines, rows, strict=True) if len(set(row)) < len(row)), None)
     try:
-        width = _matrix(lines, header).matrix.shape[1]
+        width, objection = _matrix(lines, header).matrix.shape[1], "It has one column."
     except InputError as error:
         width, objection = 0, str(error)
-    if width > 2 or (width == 2 and (repeats or max(map(len, rows)) > 2 or len(rows[0]) < 2)):
+    if width > 2 or (width == 2 and (repeats or {len(row) for row in rows} != {2})):
         return "matrix"
     if any(line.marked for line in lines) and not repeats:
         return "sets"
-    if width and all(word.lower() in _CELLS for word in rows[-1]):
-        raise InputError(
-            f"This file can be read in several ways. Say --matrix, --graph open|closed, or {as_sets}."
-        )
-    pairs = max(map(len, rows)) == 2 and (
-        len(rows) == 1 or 2 * sum(len(row) == 2 for row in rows) > len(rows)
-    )
-    weighted = all(len(row) == 3 for row in rows) and (edge_lists.has_header(lines) or repeats is not None)
-    if pairs or weighted or kind in _EDGE_FORMATS or edge_lists.is_dimacs(lines):
-        raise InputError(
-            f"This looks like a graph's edge list. Say --graph open or --graph closed for its neighbourhoods, or {as_sets}."
-        )
-    if repeats:
-        reason = "it has one column" if width else objection
-        raise InputError(
-            f"Line {repeats.number} repeats a value, as no set does, and the file is no matrix either. {reason} "
-            f"Say {as_sets}."
-        )
-    if len(set(map(len, rows))) == 1 and any(is_number(word) and "." in word for word in rows[-1]):
-        raise InputError(
-            f"This looks like a table of measurements. Name a class for its rows with --class, or say {as_sets}."
-        )
-    return "sets"
+    if width and all(_cell(word) is not None for word in rows[-1]):
+        doubt = "This file can be read in several ways. Say --matrix, or --graph open|closed,"
+    elif kind in _EDGE_FORMATS or edge_lists.looks_like_edges(lines, rows):
+        doubt = "This looks like a graph's edge list. Say --graph open or --graph closed,"
+    elif len({len(row) for row in rows}) == 1 and any(map(_is_measurement, rows[-1])):
+        doubt = "This looks like a table of measurements. Name a class for its rows with --class,"
+    elif repeats:
+        doubt = f"Line {repeats.number} repeats a value, yet this is no matrix. {objection} Correct the file,"
+    else:
+        return "sets"
+    raise InputError(f"{doubt} or say --sets if each line is a set.")
+
+
+def _is_measurement(word: str) -> bool:
+    return "." in word and is_number(word) and _cell(word) is None
 
 
 def _cell(word: str) -> int | None:
@@ -218,8 +209,9 @@ def _neighbourhoods(
     places = np.concatenate([starts, ends, selves]), np.concatenate([ends, starts, selves])
     matrix = sparse.csc_array((np.ones(len(places[0]), bool), places), shape=(size, size))
     count = (matrix.nnz - len(selves)) // 2
+    counted = "1 edge" if count == 1 else f"{count:,} edges"
     notes = [
-        f"{layout} neighbourhoods of an undirected graph with {size:,} vertices and {count:,} edge{'s' * (count != 1)}",
+        f"{layout} neighbourhoods of an undirected graph with {size:,} vertices and {counted}",
         *notes,
     ]
     notes += [f"loops ({loops.sum():,}) are ignored"] * bool(loops.any())
@@ -235,7 +227,8 @@ def _load_array(data: bytes, source: Source) -> Any:
         return (sparse.load_npz if data.startswith(b"PK") else np.load)(io.BytesIO(data))
     except (ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
         raise InputError(
-            f"Cannot read {source_name(source)} as a NumPy array, a SciPy sparse matrix or a Matrix Market file: {error}"
+            f"Cannot read {source_name(source)} as a NumPy array, a SciPy sparse matrix or a Matrix "
+            f"Market file: {error}"
         ) from error
 
 
