@@ -1,0 +1,58 @@
+"""Our own `Encoder`, where it may have been fitted on the rows that certify."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from riskbound import bounds
+from riskbound.models.encoding import LOWEST, CategoryFeature, Encoder, NumericFeature, matching_columns
+from riskbound.models.membership.features import Features, categorised, filled, fixed_features, joined
+from riskbound.models.membership.steps import Lost
+from riskbound.readers.frames import as_table
+from riskbound.readers.table import Column
+
+
+def is_constant(encoder: Encoder) -> bool:
+    """Whether it passes numbers on as they are, with one of the fixed treatments for all gaps."""
+    return any(
+        all(feature == NumericFeature(feature.name, fill) for feature in encoder.features)
+        for fill in (None, 0.0, LOWEST)
+    )
+
+
+def lost_by(encoder: Encoder) -> Lost:
+    """The properties that a fitted encoding lacks. Each of its 0/1 columns marks a single category."""
+    has_text = any(isinstance(feature, CategoryFeature) for feature in encoder.features)
+    return dict.fromkeys(("fixed", "plain", "scaled") if has_text else ("fixed", "plain"), encoder)
+
+
+def encoded(encoder: Encoder, X: Any) -> Features:
+    """The encoder's output, described through the raw columns."""
+    names = tuple(feature.name for feature in encoder.features)
+    columns = matching_columns(as_table(X), names, encoder.named).columns
+    parts = [
+        _category(column) if isinstance(feature, CategoryFeature) else _number(feature, column)
+        for feature, column in zip(encoder.features, columns, strict=True)
+    ]
+    # Naming the columns with gaps, and the categories, costs less all at once than column by column.
+    whole, numeric = joined(parts, encoder(X)), [part for part in parts if part.basis is not None]
+    cost = bounds.subset_cost(sum(part.gaps for part in numeric), len(numeric)) if numeric else 0.0
+    if texts := len(parts) - len(numeric):
+        cost += bounds.named_categories_cost(whole.naming_rows, whole.n_rows, features=texts)
+    return replace(whole, fixed=False, log_cost=cost)
+
+
+def _category(column: Column) -> Features:
+    texts = column.texts()
+    return categorised(Features(texts, True, 1, False, None, 1, None), [len(set(texts.tolist()))])
+
+
+def _number(feature: NumericFeature, column: Column) -> Features:
+    raw = fixed_features(column.numbers())
+    result = filled(raw, np.array([feature.fill or 0.0]), [0] if feature.flags_gaps else [])
+    if feature.scale is None or result.basis is None:
+        return result
+    width = 1 + feature.flags_gaps
+    factors, shift = np.array([1 / feature.scale, 1.0]), np.array([-feature.center / feature.scale, 0.0])
+    return replace(result, basis=result.basis.then(np.diag(factors[:width]), shift[:width]))

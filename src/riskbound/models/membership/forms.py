@@ -1,0 +1,116 @@
+"""What is known of a fitted model once it is placed in a fixed class.
+
+A fitted model usually lies in one of countably many fixed classes. Each `log_cost` is minus the logarithm of
+that class's weight in a union bound over them all.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from riskbound import bounds
+from riskbound.core.arrays import Floats, Mask
+from riskbound.core.errors import InputError
+
+
+@dataclass(frozen=True)
+class Task:
+    """`labels` counts the classes, or is 0 for a loss on real predictions, whose range has this `centre`."""
+
+    labels: int
+    centre: float = 0.0
+
+
+@dataclass(frozen=True)
+class Count:
+    """A class that can be counted.
+
+    On any m points its members fall into at most exp(log_cases(m)) cases. Within a case, their scores lie in
+    one vector space of dimension `parameters` that holds the constants; with no parameters, a
+    case is one list of predictions.
+
+    Attributes:
+        leaves: Whether that space is the functions that are constant on each of `parameters` cells.
+        naming_rows: How many rows were used to name the class, and so cannot test it.
+    """
+
+    parameters: int
+    log_cost: float
+    log_cases: Callable[[int], float] = lambda _: 0.0
+    leaves: bool = False
+    naming_rows: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Ball:
+    """The score, less a fixed constant, lies in `radius` times a fixed symmetric class, the unit ball.
+
+    Attributes:
+        rademacher: A bound on the unit ball's Rademacher average on this sample.
+        row_norms: For a ball in a Hilbert space, the norm of each row's feature vector.
+        stump_columns: For the hull of stumps, columns on which they give the same signs as on the sample.
+    """
+
+    name: str
+    radius: float
+    rademacher: float
+    log_cost: float
+    row_norms: Floats | None = None
+    stump_columns: Floats | None = None
+
+
+@dataclass(frozen=True)
+class RidgeSolution:
+    """A model within `distance` of the h that minimises mean (h(x) - y)^2 + penalty ||h||^2.
+
+    The feature map is fixed, and has norm at most 1 on every possible row. `distance` takes the targets.
+    """
+
+    penalty: float
+    distance: Callable[[Floats], float]
+
+
+@dataclass(frozen=True, eq=False)
+class Membership:
+    """The fixed classes that hold a model.
+
+    Attributes:
+        scores: The class member's output on each row, rebuilt from the parameters: one column a label, or
+            for two labels and for regression a flat array.
+        counts: Alternatives, whose costs pay for the choice among them. So are `balls` of the same name.
+        doubtful: Rows where rounding made the model and the member disagree.
+        log_cost: A price that every route pays.
+    """
+
+    scores: Floats
+    counts: tuple[Count, ...] = ()
+    balls: tuple[Ball, ...] = ()
+    ridge: RidgeSolution | None = None
+    doubtful: Mask | bool = False
+    log_cost: float = 0.0
+    assumptions: tuple[str, ...] = ()
+
+
+def refusal(part: Any, reason: str) -> InputError:
+    """The error for a model or step that cannot be accounted for."""
+    return InputError(
+        f"No bound on the training rows covers {type(part).__name__}: {reason}. Hold rows out instead, with "
+        "certify(holdout=...) or certify_on_test."
+    )
+
+
+def integer_cost(index: int) -> float:
+    """The price of naming any integer: a sign, and a size."""
+    return math.log(2) + bounds.size_cost(abs(index))
+
+
+def choice_cost(unusual: bool) -> float:
+    """The price of a choice between two cases, with weights 0.9 and 0.1."""
+    return -math.log(0.1 if unusual else 0.9)
+
+
+def require_one_score(estimator: Any, task: Task) -> None:
+    """Refuse a family that is covered for two classes and one target only."""
+    if task.labels > 2 or len(getattr(estimator, "classes_", ())) > 2:
+        raise refusal(estimator, "it is covered for two classes only")
