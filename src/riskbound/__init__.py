@@ -30,6 +30,9 @@ _HOMES = {
     "certify_on_train": "certification.on_train",
     "select": "selection.select",
     "Selection": "selection.selection",
+    "tune_threshold": "selection.thresholds",
+    "tune_blend": "selection.blends",
+    "CertifiedSearch": "selection.search",
     "verify": "verification.verify",
     "read_table": "readers.files",
 }

@@ -74,7 +74,8 @@ def test_every_route_covers_on_noise_while_the_test_set_bound_would_not(model):
     assert leaks(naive < 0.5, delta)
     assert not leaks(floor > 0.5, delta)
     assert not any(leaks(uppers < 0.5, delta) for uppers in [headline, *routes])
-    assert np.median(headline) < 0.75
+    # The best of 8 random signs has a Rademacher average of 1.42 / sqrt(60), which puts its bound near 0.77.
+    assert np.median(headline) < (0.75 if isinstance(model, Stumps) else 0.8)
 
 
 def test_bound_floor_and_excess_cover_on_a_closed_form():

@@ -88,8 +88,8 @@ def test_a_group_in_both_files_is_refused(tmp_path):
 
 def test_an_identifier_is_warned_of_until_it_is_dropped(tmp_path):
     data = write(tmp_path / "data.csv", id=range(120))
-    assert "identifier" in run("certify", data, "--model", "stump").stderr
-    assert "identifier" not in run("certify", data, "--model", "stump", "--drop", "id").stderr
+    assert "an identifier" in run("certify", data, "--model", "stump").stderr
+    assert "an identifier" not in run("certify", data, "--model", "stump", "--drop", "id").stderr
 
 
 @pytest.mark.parametrize(
@@ -131,6 +131,13 @@ def test_bad_input_gets_a_short_message(data, arguments, message):
     assert (result.exit_code, result.stdout) == (2, "")
     assert message in result.stderr
     assert len(result.stderr.splitlines()) <= 2
+
+
+def test_a_category_spelled_like_a_gap_stays_one_in_a_later_file(tmp_path):
+    (tmp_path / "data.csv").write_text("region,sold\n" + "NA,yes\nEU,no\n?,no\n" * 20)
+    run("certify", tmp_path / "data.csv", "--model", "linear", "--save", tmp_path / "model")
+    (tmp_path / "new.csv").write_text("region,price\nNA,1\nNA,2\n")
+    assert run_json("predict", tmp_path / "model", tmp_path / "new.csv")["predictions"] == ["yes", "yes"]
 
 
 def test_help_imports_no_heavy_library():

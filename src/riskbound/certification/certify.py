@@ -20,7 +20,7 @@ from riskbound.core.losses import Loss
 from riskbound.core.randomness import Seed, seed_of
 from riskbound.models.encoding import finite_numbers
 from riskbound.models.model import Model
-from riskbound.models.names import MODEL_NAMES
+from riskbound.models.names import ALL_ROWS_NAMES, MODEL_NAMES
 
 FEWEST_EXAMPLES = 5
 
@@ -165,6 +165,10 @@ def _on_held_out(learner: Any, training: Sample, test: Sample, delta: float, see
 
 
 def _train(learner: Any, sample: Sample, seed: int) -> Model:
+    if isinstance(learner, str) and learner in ALL_ROWS_NAMES:
+        raise InputError(
+            f"The model {learner} is certified on its training rows: give --holdout 0 (holdout=0)."
+        )
     if isinstance(learner, str):
         return train_named(learner, sample, seed)
     if not isinstance(learner, HypothesisClass):

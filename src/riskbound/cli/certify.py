@@ -139,10 +139,9 @@ class _Job:
 
     def from_two_files(self, model: str, test: str) -> "Certificate":
         from riskbound.certification.certify import certify_apart
-        from riskbound.cli.tables import laid_out_like
 
         first = self._read(self.data)
-        second = laid_out_like(self._read(test, target=first.target.name, absent_drops_allowed=True), first)
+        second = self._read(test, like=first)
         if (
             first.group
             and second.group
@@ -215,6 +214,14 @@ def _save(certificate: "Certificate", path: str) -> None:
 
 
 def _gate_message(certificate: "Certificate", max_risk: float) -> str:
+    from riskbound.planning.shortfall import examples_to_pass
     from riskbound.report.numbers import number
 
-    return f"Failed: the bound {number(certificate.upper, 'up')} is above --max-risk {max_risk:g}."
+    failure = f"Failed: the bound {number(certificate.upper, 'up')} is above --max-risk {max_risk:g}."
+    if (needed := examples_to_pass(certificate, max_risk)) is None:
+        return f"{failure} The observed loss leaves no room under it: more rows alone are unlikely to help."
+    unit = "rows" if certificate.rows.groups is None else "groups"
+    return (
+        f"{failure} An estimate, if the observed loss is the true one: about {number(needed, 'up', 2)} "
+        f"certifying {unit} would pass, in place of {certificate.n:,}."
+    )

@@ -25,6 +25,9 @@ def reading_options(
     ] = None,
     skip_rows: Annotated[int | None, Option(metavar="N", help="Lines to skip above the table.")] = None,
     sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None,
+    text: Annotated[
+        list[str] | None, Option(metavar="COL", help="Read this column as text. May be repeated.")
+    ] = None,
 ) -> None:
     """The flags behind a command's `reading: ReadOptions` parameter."""
 

@@ -31,12 +31,14 @@ def predict(
 ) -> None:
     """Predict with a saved model: one line of CSV a row."""
     from riskbound.certification.scoring import first_line
+    from riskbound.cli.tables import say_what_was_read
     from riskbound.core.result import FORMAT
     from riskbound.models.saving import load
     from riskbound.readers.files import read_table
 
-    loaded, table = load(model, trusted=trust or ()), read_table(data, reading)
-    tell(f"Read {'standard input' if data == '-' else data}: {table.describe()}.")
+    loaded = load(model, trusted=trust or ())
+    table = read_table(data, reading, text_if_present=loaded.text_columns)
+    say_what_was_read(data, table)
     try:
         predictions = loaded.predict(table).tolist()
     except ValueError as error:

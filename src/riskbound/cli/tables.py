@@ -27,11 +27,17 @@ def read_roles(
     drop: list[str],
     group: str | None = None,
     predictions: str | None = None,
-    absent_drops_allowed: bool = False,
+    like: Roles | None = None,
 ) -> Roles:
-    """Read a table and say what was read. The target defaults to the last column without another role."""
+    """Read a table and say what was read. The target defaults to the last column without another role.
+
+    A test file is read `like` its training file: the same target, and features of the same order and kinds.
+    """
+    if like is not None:
+        text = [column.name for column in like.features.columns if column.is_text]
+        target, reading = like.target.name, replace(reading, text_if_present=text)
     table = read_table(source, reading)
-    dropped = [name for name in drop if name in table.names or not absent_drops_allowed]
+    dropped = [name for name in drop if name in table.names or like is None]
     others = [name for name in (group, predictions) if name is not None]
     features = table.drop([*dropped, *others])
     if target is None and not features.columns:
@@ -42,14 +48,12 @@ def read_roles(
             f"Column {target!r} is the target, so it cannot be dropped, a group or the predictions."
         )
     roles = Roles(
-        features.drop([target]),
+        features.drop([target]) if like is None else _laid_out(features, like.features),
         table.column(target),
         None if group is None else table.column(group),
         None if predictions is None else table.column(predictions),
     )
-    tell(
-        f"Read {'standard input' if source == '-' else source}: {table.describe()}; the target is {target!r}."
-    )
+    say_what_was_read(source, table, f"the target is {target!r}")
     return roles
 
 
@@ -67,11 +71,11 @@ def as_spelled(labels: Column) -> Column:
     return Column(labels.name, texts)
 
 
-def laid_out_like(test: Roles, training: Roles) -> Roles:
-    """A test file's features in the order and of the kinds that the training file has."""
-    features = test.features.select(training.features.names)
-    columns = (
-        Column(new.name, new.texts() if old.is_text else new.numbers())
-        for old, new in zip(training.features.columns, features.columns, strict=True)
-    )
-    return replace(test, features=replace(features, columns=tuple(columns)))
+def say_what_was_read(source: str, table: Table, *more: str) -> None:
+    tell(f"Read {'standard input' if source == '-' else source}: {'; '.join([table.describe(), *more])}.")
+
+
+def _laid_out(features: Table, training: Table) -> Table:
+    pairs = zip(training.columns, features.select(training.names).columns, strict=True)
+    columns = (new if old.is_text else Column(new.name, new.numbers()) for old, new in pairs)
+    return replace(features, columns=tuple(columns))

@@ -10,6 +10,7 @@ from riskbound.core.arrays import Floats
 from riskbound.core.errors import InputError, listed
 from riskbound.core.storable import storable
 from riskbound.readers.frames import as_table
+from riskbound.readers.notation import BLANKS, GAP_WORDS
 from riskbound.readers.table import Column, Table
 
 Gaps: TypeAlias = Literal["median", "lowest", "zero", "keep"]
@@ -63,6 +64,9 @@ class CategoryFeature:
 
     def write(self, column: Column, out: Floats) -> None:
         places = {text: place for place, text in enumerate(self.categories)}
+        if None in places:
+            # A later file is read without judging its gap marks, so that a category "NA" stays one.
+            places = dict.fromkeys(BLANKS | GAP_WORDS, places[None]) | places
         found = np.fromiter((places.get(text, -1) for text in column.texts()), np.intp, len(out))
         out[found >= 0, found[found >= 0]] = 1.0
 
@@ -79,6 +83,10 @@ class Encoder:
     def names(self) -> list[str]:
         """The name of each column of the matrix."""
         return [name for feature in self.features for name in feature.names]
+
+    @property
+    def text_columns(self) -> tuple[str, ...]:
+        return tuple(feature.name for feature in self.features if isinstance(feature, CategoryFeature))
 
     def __call__(self, X: Any) -> Floats:
         table = matching_columns(as_table(X), tuple(feature.name for feature in self.features), self.named)

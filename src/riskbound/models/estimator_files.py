@@ -1,6 +1,7 @@
 """scikit-learn's estimators as bytes, through skops."""
 
 import io
+import re
 import warnings
 import zipfile
 from importlib.metadata import version
@@ -8,13 +9,17 @@ from typing import Any
 
 from riskbound.core.errors import InputError, listed
 
-# Parts of scikit-learn's estimators that skops does not trust unasked. They hold arrays and numbers only.
-_INTERNAL_TYPES = (
-    "numpy.dtype",
-    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
-    "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
-    "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
-    "sklearn.tree._tree.Tree",
+# Parts of scikit-learn's estimators that skops does not trust unasked. They hold arrays, not code.
+_INTERNAL_TYPES = re.compile(
+    r"""numpy\.dtype | sklearn\.(
+        tree\._tree\.Tree
+        | ensemble\._hist_gradient_boosting\.predictor\.TreePredictor
+        | neural_network\._stochastic_optimizers\.(Adam|SGD)Optimizer
+        | neighbors\.(_kd_tree\.KDTree | _ball_tree\.BallTree)
+        | metrics\._dist_metrics\.(Euclidean|Manhattan|Minkowski|Chebyshev)Distance(32|64)
+        | calibration\._(CalibratedClassifier|SigmoidCalibration)
+    )""",
+    re.VERBOSE,
 )
 
 
@@ -42,8 +47,8 @@ def load_estimator(content: bytes, trusted: list[str], max_bytes: int) -> Any:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         if sum(member.file_size for member in archive.infolist()) > max_bytes:
             raise InputError(f"The saved estimator unpacks to more than the limit of {max_bytes >> 30} GiB.")
-    allowed = [*_INTERNAL_TYPES, *trusted]
-    if foreign := [name for name in skops.io.get_untrusted_types(data=content) if name not in allowed]:
+    needed = skops.io.get_untrusted_types(data=content)
+    if foreign := [name for name in needed if name not in trusted and not _INTERNAL_TYPES.fullmatch(name)]:
         raise InputError(
             f"The saved model uses {listed(foreign)}, which could run code. If you trust the file, name each "
             "with --trust, or in rb.load(path, trusted=[...])."
@@ -52,6 +57,6 @@ def load_estimator(content: bytes, trusted: list[str], max_bytes: int) -> Any:
         # The caller says so once, rather than once a tree.
         warnings.simplefilter("ignore", InconsistentVersionWarning)
         try:
-            return skops.io.loads(content, trusted=allowed)
+            return skops.io.loads(content, trusted=needed)
         except (ImportError, AttributeError) as error:
             raise InputError(f"The saved model needs a type that is not installed here: {error}") from error

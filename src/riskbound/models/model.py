@@ -104,6 +104,11 @@ class Model:
         """The labels, under scikit-learn's name."""
         return np.asarray(self.predictor.classes_ if self.labels is None else self.labels)
 
+    @property
+    def text_columns(self) -> tuple[str, ...]:
+        """The columns that the model reads as categories."""
+        return getattr(self.encoder, "text_columns", ())
+
     def __repr__(self) -> str:
         return f"<riskbound model: {self.description}>"
 

@@ -26,7 +26,7 @@ def read(text: str, options: ReadOptions) -> Table:
         place = f"Line {line}" if line > 0 else "The file"
         shown = " ({!r})".format(text.split("\n")[line - 1][:50]) if 0 < line <= text.count("\n") + 1 else ""
         raise InputError(f"{place}{shown} is not valid ARFF, or does not fit the attributes.") from error
-    reader = CellReader(lambda row: f"data row {row + 1}", ".", text=options.text or ())
+    reader = CellReader(lambda row: f"data row {row + 1}", ".", text=options.text_columns)
     attributes = zip(content["attributes"], zip(*content["data"], strict=True), strict=False)
     columns = tuple(_column(name, kind, cells, reader) for (name, kind), cells in attributes)
     return Table(columns, len(content["data"]), notes=reader.notes)

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
@@ -34,7 +34,7 @@ class CellReader:
     place: Callable[[int], str]
     mark: str | None = None
     mark_given: bool = False
-    text: Sequence[str] = ()
+    text: Collection[str] = ()
     _decisions: dict[str, list[str]] = field(default_factory=dict)
 
     @property

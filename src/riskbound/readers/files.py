@@ -73,7 +73,7 @@ def _finish(table: Table, options: ReadOptions) -> Table:
     if not table.n_rows or not table.columns:
         raise InputError("There are no rows of data.")
     check_names(table.names)
-    as_text = table.select(options.text or ()).names
+    as_text = {*table.select(options.text or ()).names, *options.text_if_present}
     columns = (
         Column(column.name, column.texts())
         if column.name in as_text

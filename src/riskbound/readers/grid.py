@@ -22,7 +22,7 @@ def cell_reader(layout: Layout, options: ReadOptions, place: Callable[[int], str
     rows = [row.cells for row in layout.sample]
     columns = ([row[index] for row in rows if index < len(row)] for index in range(layout.width))
     mark = options.decimal or evident_mark(columns)
-    return CellReader(place, mark, options.decimal is not None, options.text or ())
+    return CellReader(place, mark, options.decimal is not None, options.text_columns)
 
 
 def column_names(layout: Layout, filled: Sequence[bool]) -> dict[int, str]:

@@ -73,7 +73,7 @@ def _table(connection: Connection, options: ReadOptions) -> Table:
     connection.execute(
         "CREATE TABLE cells AS SELECT json_extract_string(json, ?) AS c FROM records", [pointers]
     )
-    reader = CellReader(lambda row: f"record {row + 1}", ".", text=options.text or ())
+    reader = CellReader(lambda row: f"record {row + 1}", ".", text=options.text_columns)
     columns, nested = [], []
     for position, name in enumerate(names, 1):
         cells = np.ma.filled(fetch(connection, [f"coalesce(c[{position}], '')"], "cells")[0], "").tolist()

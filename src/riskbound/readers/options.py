@@ -10,7 +10,11 @@ _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semic
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """None leaves the choice to the reader. `text` names columns to keep as text whatever they hold."""
+    """None leaves the choice to the reader.
+
+    `text` names columns to keep as text whatever they hold; `text_if_present` does so for columns that may be
+    absent.
+    """
 
     format: str | None = None
     separator: str | None = None
@@ -20,6 +24,11 @@ class ReadOptions:
     skip_rows: int | None = None
     sheet: str | None = None
     text: Sequence[str] | None = None
+    text_if_present: Sequence[str] = ()
+
+    @property
+    def text_columns(self) -> frozenset[str]:
+        return frozenset([*(self.text or ()), *self.text_if_present])
 
     def __post_init__(self) -> None:
         if self.separator is not None:

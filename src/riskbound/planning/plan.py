@@ -1,0 +1,164 @@
+"""How many examples are enough, and how few cannot be."""
+
+import math
+from typing import Any
+
+from riskbound.core.checks import check_count, check_delta, check_real
+from riskbound.core.errors import InputError
+from riskbound.planning import settings
+from riskbound.planning.result import Plan
+from riskbound.planning.testing import plan_for_comparison, plan_for_errors, plan_for_power
+from riskbound.planning.training import plan_for_infinite_dimension, plan_for_training
+
+_HIGHEST_POWER = 1 - 1e-9
+
+
+def plan(
+    *,
+    risk: float | None = None,
+    n: int | None = None,
+    errors: int = 0,
+    candidates: int = 1,
+    true_risk: float | None = None,
+    power: float = 0.8,
+    gap: float | None = None,
+    disagreement: float | None = None,
+    vc: float | None = None,
+    class_size: int | None = None,
+    hypotheses: Any = None,
+    norm: float | None = None,
+    margin: float | None = None,
+    lipschitz: float | None = None,
+    features: int | None = None,
+    agnostic: bool = False,
+    delta: float = 0.05,
+) -> Plan:
+    """The rows needed to certify `risk`, or the risk that `n` rows can certify.
+
+    The plan is for a test set unless a class is described; then it is for a training set.
+
+    Args:
+        risk: The target.
+        n: The rows at hand, in place of `risk`.
+        errors: The mistakes that the model may make on the test set.
+        candidates: The number of models of which the best is kept.
+        true_risk: The error that you expect, in place of `errors`.
+        power: The chance of passing, at `true_risk` or `gap`.
+        gap: The difference between the errors of two models, in place of `risk`.
+        disagreement: The share of rows on which exactly one of the two errs.
+        vc: A class by its VC dimension, which may be `math.inf`.
+        class_size: A finite class by its number of models.
+        hypotheses: A class from `rb.classes`, or your own with `vc_dimension`; it needs `features`.
+        norm: Linear models, by the greatest norm of the weights times the greatest norm of a row.
+        margin: The margin of those models; 1 by default.
+        lipschitz: Lipschitz functions by their constant; they need `features`.
+        features: The number of features.
+        agnostic: Allow noise. `risk` is then the excess over the best model of the class.
+        delta: The chance that the guarantee fails.
+
+    >>> plan(risk=0.02).n, plan(risk=0.02, errors=1).n, plan(risk=0.02, true_risk=0.01).n
+    (149, 236, 1091)
+    """
+    delta, errors = check_delta(delta), check_count("errors", errors)
+    candidates = check_count("candidates", candidates, at_least=1)
+    power = check_real("power (0.8 for 80%)", power, above=0, at_most=_HIGHEST_POWER)
+    classes = {
+        "vc": vc,
+        "class_size": class_size,
+        "hypotheses": hypotheses,
+        "norm": norm,
+        "lipschitz": lipschitz,
+    }
+    classes = {name: value for name, value in classes.items() if value is not None}
+    if margin is not None and norm is None:
+        raise InputError("margin needs norm: the greatest norm of the weights times that of a row.")
+    if features is not None:
+        features = check_count("features", features, at_least=1)
+        if not classes.keys() & {"hypotheses", "norm", "lipschitz"}:
+            raise InputError("features goes with a named class, a norm or a Lipschitz constant.")
+    if gap is not None or disagreement is not None:
+        _refuse(
+            "gap",
+            risk=risk,
+            n=n,
+            errors=errors or None,
+            true_risk=true_risk,
+            agnostic=agnostic or None,
+            **classes,
+        )
+        if gap is None or disagreement is None:
+            raise InputError("To tell two models apart, give both their gap and their disagreement.")
+        gap, disagreement = (
+            check_real(*pair, above=0, at_most=1) for pair in (("gap", gap), ("disagreement", disagreement))
+        )
+        return plan_for_comparison(gap, disagreement, power, candidates, delta)
+    risk, n = _target(risk, n)
+    if agnostic and not classes and candidates > 1:
+        classes, candidates = {"class_size": candidates}, 1
+    if classes:
+        (kind, value), *others = classes.items()
+        _refuse(
+            kind,
+            errors=errors or None,
+            true_risk=true_risk,
+            candidates=candidates if candidates > 1 else None,
+            **dict(others),
+        )
+        setting = _setting(kind, value, margin, features, agnostic, delta)
+        if setting is None:
+            return plan_for_infinite_dimension(risk, n, agnostic, delta)
+        return plan_for_training(setting, risk, n, agnostic, delta)
+    if agnostic:
+        raise InputError(
+            "agnostic is for a training set: describe the class too, by vc or class_size for one."
+        )
+    if true_risk is None:
+        return plan_for_errors(risk, n, errors, candidates, delta)
+    _refuse("true_risk", errors=errors or None)
+    return plan_for_power(
+        risk, n, check_real("true_risk", true_risk, at_least=0, below=1), power, candidates, delta
+    )
+
+
+def _target(risk: float | None, n: int | None) -> tuple[float | None, int | None]:
+    if (risk is None) == (n is None):
+        raise InputError("Give either the risk to certify (--risk) or the number of rows (--n).")
+    if risk is None:
+        return None, check_count("n", n, at_least=1)
+    if risk == 0:
+        raise InputError("No number of rows can certify a risk of 0: a rare error may always go unseen.")
+    return check_real("risk (0.02 for 2%)", risk, above=0, below=1), None
+
+
+def _refuse(given: str, **others: Any) -> None:
+    if clashing := [name for name, value in others.items() if value is not None]:
+        raise InputError(
+            f"{given} cannot be combined with {' or '.join(clashing)}: they ask different questions."
+        )
+
+
+def _setting(
+    kind: str, value: Any, margin: float | None, features: int | None, agnostic: bool, delta: float
+) -> settings.Setting | None:
+    """None stands for a class of infinite VC dimension."""
+    if kind == "class_size":
+        return settings.finite_class(check_count(kind, value, at_least=1), agnostic, delta)
+    if kind == "vc":
+        return None if value == math.inf else settings.vc_class(check_count(kind, value), agnostic, delta)
+    if kind == "norm":
+        ratio = check_real(kind, value, above=0) / check_real(
+            "margin", 1 if margin is None else margin, above=0
+        )
+        return settings.margin_class(
+            check_real("norm / margin", ratio, at_least=1, at_most=1e50), features, agnostic, delta
+        )
+    if features is None:
+        raise InputError(f"{kind} needs the number of features (--features).")
+    if kind == "lipschitz":
+        return settings.lipschitz_class(check_real(kind, value, at_least=0), features, agnostic, delta)
+    if not hasattr(value, "vc_dimension"):
+        raise InputError(
+            f"{type(value).__name__} has no VC dimension. Plan it by its norm or Lipschitz constant."
+        )
+    vc = value.vc_dimension(features)
+    return None if vc == math.inf else settings.named_class(value, features, max(1, int(vc)), agnostic, delta)

@@ -1,0 +1,52 @@
+"""The answer to a question about sample size."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
+
+from riskbound.core.result import Result
+
+
+@dataclass(frozen=True)
+class Option:
+    """What one bound needs (`n` rows) or gives (`risk`)."""
+
+    method: str
+    n: int
+    risk: float
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Plan(Result):
+    """`n` rows are enough to certify `risk`.
+
+    Attributes:
+        purpose: What the rows are for.
+        solved_for: Which of `n` and `risk` was asked for.
+        n: Enough rows. None if no number is.
+        necessary: No method can do with fewer. None where no lower bound applies.
+        risk: The risk, the excess risk, or the gap between two models.
+        subject: The situation in words.
+        errors: The errors that a test set of n rows may show.
+        power: The least chance of passing, with n rows or more.
+        agnostic: Whether `risk` is an excess over the best model of the class.
+        comparison: The answer of each bound that applies.
+        risk_at: The risk that any other number of rows can certify.
+    """
+
+    result_name: ClassVar[str] = "plan"
+
+    purpose: Literal["test", "compare", "train"]
+    solved_for: Literal["n", "risk"]
+    n: int | None
+    necessary: int | None = None
+    risk: float
+    delta: float
+    subject: str
+    method: str
+    errors: int | None = None
+    power: float | None = None
+    agnostic: bool = False
+    comparison: tuple[Option, ...] = ()
+    notes: tuple[str, ...] = ()
+    risk_at: Callable[[int], float] = field(compare=False, metadata={"json": None})

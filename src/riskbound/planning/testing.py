@@ -1,0 +1,113 @@
+"""Plans for test sets."""
+
+import functools
+import math
+from typing import Any
+
+from riskbound import bounds
+from riskbound.core.errors import InputError
+from riskbound.planning.paired import rows_to_separate
+from riskbound.planning.power import BinomialTest, quantile
+from riskbound.planning.result import Plan
+
+_METHOD = "exact binomial tail"
+_NOT_THE_LEAST = "This size is proven to be enough. The least that is enough may be slightly smaller."
+
+
+def plan_for_errors(risk: float | None, n: int | None, errors: int, candidates: int, delta: float) -> Plan:
+    """A test set on which the model makes at most `errors` mistakes."""
+    common = _common(risk, candidates, delta)
+    risk_at = functools.partial(_risk_with_errors, errors, delta, math.log(candidates))
+    common["subject"] += f" at most {errors:,} error{'s' * (errors > 1)}" if errors else " no errors"
+    if risk is None:
+        assert n is not None
+        if errors > n:
+            raise InputError(f"There cannot be {errors:,} errors in {n:,} rows.")
+        return Plan(n=n, risk=risk_at(n), errors=errors, risk_at=risk_at, **common)
+    test = BinomialTest(risk, delta, math.log(candidates))
+    n = test.rows_for(errors)
+    note = (
+        "A model passes only if it makes that few errors: one with half the target risk would pass "
+        f"{test.power(n, risk / 2):.0%} of the time. Give the true risk that you expect to plan for power."
+    )
+    necessary = BinomialTest(risk, delta).rows_for(errors)
+    return Plan(n=n, necessary=necessary, risk=risk, errors=errors, notes=(note,), risk_at=risk_at, **common)
+
+
+def plan_for_power(
+    risk: float | None, n: int | None, true_risk: float, power: float, candidates: int, delta: float
+) -> Plan:
+    """A test set that a model of this true risk passes with probability `power`."""
+    common = _common(risk, candidates, delta)
+    risk_at = functools.partial(_risk_with_power, true_risk, power, delta, math.log(candidates))
+    common["subject"] += f" a true error of {100 * true_risk:g}%"
+    if risk is None:
+        assert n is not None
+        return Plan(
+            n=n, risk=risk_at(n), errors=quantile(power, n, true_risk), power=power, risk_at=risk_at, **common
+        )
+    if true_risk >= risk:
+        raise InputError(
+            f"No test set can certify a risk of {risk:g} for a model whose true risk is {true_risk:g}: "
+            "the target must lie above the true risk."
+        )
+    test = BinomialTest(risk, delta, math.log(candidates))
+    n, exact = test.rows_for_power(true_risk, power)
+    return Plan(
+        n=n,
+        necessary=min(n, BinomialTest(risk, delta).rows_for_any_method(true_risk, power, guess=n)),
+        risk=risk,
+        errors=test.allowed_errors(n),
+        power=power,
+        notes=("Power does not rise steadily with the rows: from this size on it holds for good.",)
+        + (_NOT_THE_LEAST,) * (not exact),
+        risk_at=risk_at,
+        **common,
+    )
+
+
+def plan_for_comparison(gap: float, disagreement: float, power: float, candidates: int, delta: float) -> Plan:
+    """A test set on which the better of two models beats the other, as `select` would judge it."""
+    if gap > disagreement:
+        raise InputError(
+            f"Two models whose errors differ by {gap:g} must disagree on at least that share of rows, "
+            f"not {disagreement:g}."
+        )
+    test = BinomialTest(0.5, delta, math.log(max(1, candidates - 1)))
+    n, exact = rows_to_separate(test, gap, disagreement, power)
+    among = f", among {candidates:,} candidates" if candidates > 2 else ""
+    return Plan(
+        purpose="compare",
+        solved_for="n",
+        n=n,
+        risk=gap,
+        delta=delta,
+        subject=f"exactly one of them errs on {100 * disagreement:g}% of rows{among}",
+        method="exact one-sided sign test",
+        power=power,
+        notes=(_NOT_THE_LEAST,) * (not exact),
+        risk_at=functools.partial(_rough_gap, gap, n),
+    )
+
+
+def _common(risk: float | None, candidates: int, delta: float) -> dict[str, Any]:
+    return {
+        "purpose": "test",
+        "solved_for": "risk" if risk is None else "n",
+        "delta": delta,
+        "subject": "the model has" if candidates == 1 else f"the best of {candidates:,} models has",
+        "method": _METHOD if candidates == 1 else f"{_METHOD} with a union bound",
+    }
+
+
+def _risk_with_errors(errors: int, delta: float, log_cost: float, n: int) -> float:
+    return bounds.binomial_upper(min(errors, n), n, delta=delta, log_cost=log_cost)
+
+
+def _risk_with_power(true_risk: float, power: float, delta: float, log_cost: float, n: int) -> float:
+    return _risk_with_errors(quantile(power, n, true_risk), delta, log_cost, n)
+
+
+def _rough_gap(gap: float, planned: int, n: int) -> float:
+    """The gap that can be told shrinks as the root of the rows."""
+    return min(1.0, gap * math.sqrt(planned / n))

@@ -1,0 +1,116 @@
+"""Plans for training sets: what is enough, beside what every algorithm needs."""
+
+import contextlib
+import math
+from fractions import Fraction
+
+from riskbound.core.errors import InputError
+from riskbound.planning.result import Option, Plan
+from riskbound.planning.search import least
+from riskbound.planning.settings import Guarantee, HardCase, Setting
+
+_REALISABLE_CHANCE = 1 / 14
+_AGNOSTIC_CHANCE = 1 / 10
+_NO_LOWER_BOUND = (
+    "No necessary size is given: the lower bounds need a class that shatters two points or more, a risk "
+    "of at most 1/8 and delta below 1/14 (agnostic: one point, an excess up to 0.158, delta below 1/10)."
+)
+
+
+def plan_for_training(
+    setting: Setting, risk: float | None, n: int | None, agnostic: bool, delta: float
+) -> Plan:
+    def risk_at(rows: int) -> float:
+        return min(_risk_of(guarantee, rows) for guarantee in setting.guarantees)
+
+    necessary, notes = None, setting.notes
+    if risk is None:
+        assert n is not None
+        options = [Option(one.method, n, _risk_of(one, n)) for one in setting.guarantees]
+    else:
+        options = _sizes(setting.guarantees, risk)
+        necessary = necessary_rows(setting.hard_case(risk), risk, agnostic, delta)
+        notes = (*notes, _NO_LOWER_BOUND) if necessary is None else notes
+    options.sort(key=lambda option: (option.n, option.risk))
+    best_of_each = {option.method: option for option in reversed(options)}
+    return Plan(
+        purpose="train",
+        solved_for="risk" if risk is None else "n",
+        n=options[0].n,
+        necessary=necessary,
+        risk=options[0].risk,
+        delta=delta,
+        subject=setting.subject,
+        method=options[0].method,
+        agnostic=agnostic,
+        comparison=tuple(option for option in options if best_of_each[option.method] is option),
+        notes=notes,
+        risk_at=risk_at,
+    )
+
+
+def plan_for_infinite_dimension(risk: float | None, n: int | None, agnostic: bool, delta: float) -> Plan:
+    """On a shattered set far larger than the sample, with random labels, a learner errs on nearly half."""
+    if risk is not None and risk >= 0.5:
+        raise InputError("A risk of 1/2 is that of a coin toss. Ask for a smaller one.")
+    return Plan(
+        purpose="train",
+        solved_for="risk" if risk is None else "n",
+        n=n,
+        risk=1.0 if risk is None else risk,
+        delta=delta,
+        subject="a class of infinite VC dimension",
+        method="no free lunch",
+        agnostic=agnostic,
+        notes=("Restrict the class, or certify the trained model on rows that it never saw.",),
+        risk_at=lambda _: 1.0,
+    )
+
+
+def necessary_rows(hard: HardCase, risk: float, agnostic: bool, delta: float) -> int | None:
+    """One more than the largest n at which a minimax lower bound shows every learner failing too often.
+
+    A learner may ignore rows, so it fails with any smaller n as well. See `realisable_minimax_lower` and
+    `agnostic_minimax_lower` in `rb.bounds`; the realisable case is a special agnostic one.
+    """
+    error, points, failing = Fraction(repr(risk)) / Fraction(repr(hard.scale)), hard.points, []
+    if delta < _REALISABLE_CHANCE and points >= 2:
+        n = math.floor((points - 1) / (32 * error))
+        failing += [n] if 4 * n >= points - 1 else []
+    if agnostic and not hard.realisable_only and delta < _AGNOSTIC_CHANCE and points >= 1:
+        n = math.floor(points / (320 * error**2))
+        failing += [n] if 8 * n >= points else []
+    return max(failing) + 1 if failing else None
+
+
+def _risk_of(guarantee: Guarantee, n: int) -> float:
+    return min(1.0, guarantee.risk_at(min(n, guarantee.limit)))
+
+
+def _sizes(guarantees: list[Guarantee], risk: float) -> list[Option]:
+    options = []
+    for guarantee in guarantees:
+        with contextlib.suppress(InputError):  # beyond this bound's reach; another may do
+            options.append(Option(guarantee.method, _rows_for(guarantee, risk), risk))
+    if not options:
+        limit = max(guarantee.limit for guarantee in guarantees)
+        raise InputError(f"By every bound that applies, a risk of {risk:g} needs more than {limit:.0e} rows.")
+    return options
+
+
+def _rows_for(guarantee: Guarantee, risk: float) -> int:
+    if guarantee.stepped:
+        # n * bound never falls, so no size below n * bound / risk can do.
+        n = 1
+        while (bound := guarantee.risk_at(n)) > risk:
+            n = max(n + 1, math.floor(n * bound / risk))
+            if n > guarantee.limit:
+                raise InputError("too many rows")
+        return n
+    doublings = least(
+        lambda k: guarantee.risk_at(2**k) <= risk, start=0, limit=guarantee.limit.bit_length() - 1
+    )
+    # Twelve digits of a size are plenty, and all that floating point resolves.
+    unit = 2 ** max(0, doublings - 42)
+    start, limit = 2**doublings // (2 * unit) + 1, 2**doublings // unit
+    return unit * least(lambda m: guarantee.risk_at(m * unit) <= risk, start=start, limit=limit)

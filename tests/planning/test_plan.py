@@ -1,0 +1,180 @@
+import math
+
+import numpy as np
+import pytest
+from scipy.stats import binom
+
+import riskbound as rb
+from support.cli import run, run_json
+
+
+def scanned_power(risk, true_risk, level, largest):
+    """The slow twin: the power at every n from 1 on."""
+    n = np.arange(1, largest)
+    allowed = binom.ppf(level, n, risk)
+    allowed -= binom.cdf(allowed, n, risk) > level
+    return binom.cdf(allowed, n, true_risk)
+
+
+def for_good(powers, power):
+    return int(np.flatnonzero(powers < power).max(initial=-1)) + 2
+
+
+@pytest.mark.parametrize(
+    ("options", "n"),
+    [({}, 149), ({"errors": 1}, 236), ({"candidates": 500}, 456), ({"true_risk": 0.01}, 1091)],
+)
+def test_known_sizes(options, n):
+    assert rb.plan(risk=0.02, **options).n == n
+
+
+def test_test_sets_agree_with_a_scan():
+    generator = np.random.default_rng(0)
+    for _ in range(40):
+        risk, delta = generator.uniform(0.02, 0.9), 10 ** generator.uniform(-4, -0.5)
+        errors, candidates = int(generator.integers(6)), int(generator.choice([1, 2, 50]))
+        common = {"risk": risk, "candidates": candidates, "delta": delta}
+        sizes = np.arange(1, 3000)
+        plan = rb.plan(errors=errors, **common)
+        assert plan.n == sizes[binom.cdf(errors, sizes, risk) <= delta / candidates][0] >= plan.necessary
+        true_risk, power = risk * generator.uniform(0, 0.7), generator.choice([0.3, 0.5, 0.8, 0.99])
+        plan = rb.plan(true_risk=true_risk, power=power, **common)
+        assert plan.n == for_good(scanned_power(risk, true_risk, delta / candidates, 3 * plan.n + 100), power)
+        assert (scanned_power(risk, true_risk, delta, plan.necessary) < power).all()
+        assert plan.necessary <= plan.n
+
+
+def test_two_models_agree_with_a_scan():
+    generator = np.random.default_rng(1)
+    for disagreement in [1, 0.98, *generator.uniform(0.1, 0.9, 8)]:
+        share, power = generator.choice([0.3, 0.5, 0.8, 1]), generator.choice([0.5, 0.8, 0.95])
+        plan = rb.plan(gap=share * disagreement, disagreement=disagreement, power=power)
+        sizes = np.arange(1, 2 * plan.n + 20)
+        given = scanned_power(0.5, (1 - share) / 2, 0.05, len(sizes) + 1)
+        assert plan.n == for_good(binom.pmf(sizes[None, :], sizes[:, None], disagreement) @ given, power)
+
+
+def test_a_tiny_gap_gets_a_size_that_is_enough_and_near_the_normal_one():
+    plan = rb.plan(gap=1e-4, disagreement=0.1)
+    assert 1 < plan.n / ((1.644854 + 0.841621) ** 2 * 0.1 / 1e-8) < 1.01
+    assert "slightly smaller" in plan.notes[0]
+
+
+def test_training_sets_agree_with_a_scan():
+    generator = np.random.default_rng(2)
+    for options in [
+        {"vc": 1},
+        {"vc": 3},
+        {"class_size": 1000},
+        {"norm": 2},
+        {"class_size": 9, "agnostic": True},
+    ]:
+        plan = rb.plan(risk=generator.uniform(0.15, 0.4), **options)
+        reached = [rb.plan(n=n, **options).risk <= plan.risk for n in range(1, plan.n + 1)]
+        assert reached.index(True) == plan.n - 1
+
+
+CLASSES = [
+    {"vc": 1},
+    {"vc": 40},
+    {"class_size": 2**70},
+    {"norm": 10, "margin": 0.5},
+    {"lipschitz": 2, "features": 1},
+    {"lipschitz": 1, "features": 4},
+    {"hypotheses": rb.classes.Stumps(), "features": 30},
+    {"hypotheses": rb.classes.Halfspaces(), "features": 5},
+]
+
+
+@pytest.mark.parametrize("options", CLASSES)
+@pytest.mark.parametrize("agnostic", [False, True])
+def test_necessary_never_exceeds_enough(options, agnostic):
+    for risk, delta in [(0.3, 0.05), (0.1, 0.5), (0.05, 0.05), (1e-3, 1e-12), (1e-9, 0.07)]:
+        plan = rb.plan(risk=risk, agnostic=agnostic, delta=delta, **options)
+        assert (plan.necessary or 0) <= plan.n
+        assert plan.risk_at(plan.n) <= risk < plan.risk_at(plan.n * 9 // 10)
+        if delta == 0.5 or risk == 0.3:
+            assert plan.necessary is None
+
+
+def test_necessary_sizes_come_from_the_lower_bounds_within_their_conditions():
+    assert rb.plan(risk=0.01, vc=65).necessary == 201
+    assert rb.bounds.realisable_minimax_lower(200, 65) == 0.01
+    assert rb.plan(risk=0.01, vc=64, agnostic=True).necessary == 2001
+    assert rb.plan(risk=0.01, vc=64, delta=0.08).necessary is None
+    assert rb.plan(risk=0.01, vc=64, delta=0.08, agnostic=True).necessary == 2001
+    assert rb.plan(risk=0.01, vc=1).necessary is None
+    sizes = [rb.plan(risk=0.01, lipschitz=1, features=p).necessary for p in (2, 4, 8)]
+    assert sizes == [(7**p - 1) // 4 + 1 for p in (2, 4, 8)]
+
+
+def test_the_best_bound_beats_the_textbook_size():
+    assert (
+        rb.plan(risk=0.01, vc=10, delta=0.01).n < rb.bounds.consistent_sample_size(0.01, 10, delta=0.01) / 5
+    )
+
+
+def test_the_planned_training_size_is_enough_for_thresholds():
+    """The lowest consistent threshold errs by the distance to the nearest negative row."""
+    n = rb.plan(risk=0.1, hypotheses=rb.classes.Thresholds(), features=1, delta=0.2).n
+    assert 0.9**n <= 0.2 < 0.9 ** (n / 8)
+
+
+@pytest.mark.parametrize(
+    "options", [{"vc": math.inf}, {"hypotheses": rb.classes.ConvexSets(), "features": 2}]
+)
+def test_no_size_is_enough_for_infinite_dimension(options):
+    plan = rb.plan(risk=0.1, **options)
+    assert plan.n is None
+    assert str(plan).startswith("No number of rows is enough")
+
+
+def test_the_reverse_is_the_certificate_for_those_rows():
+    assert rb.plan(n=500, errors=3).risk == rb.certify_counts(3, 500).upper
+    assert rb.plan(n=1091, true_risk=0.01).risk <= 0.02 < rb.plan(n=1090, true_risk=0.01).risk
+    n = rb.plan(risk=1e-9).n
+    assert rb.certify_counts(0, n).upper <= 1e-9 < rb.certify_counts(0, n - 1).upper
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--risk 0", "risk of 0"),
+        ("--risk 2", "0.02 for 2%"),
+        ("--risk 0.01 --true-risk 0.01", "must lie above the true risk"),
+        ("--risk 0.02 --true-risk 0.01 --power 1", "power"),
+        ("--risk 1e-17", "more than 1e+15 rows"),
+        ("--risk 0.1 --n 5", "either"),
+        ("--risk 0.1 --vc 3 --errors 2", "cannot be combined"),
+        ("--risk 0.1 --vc 2.5", "whole number"),
+        ("--risk 0.1 --lipschitz 1", "--features"),
+        ("--gap 0.1 --disagreement 0.05", "must disagree"),
+    ],
+)
+def test_an_impossible_target_is_refused_with_the_reason(arguments, message):
+    result = run("plan", *arguments.split())
+    assert result.exit_code == 2
+    assert message in result.stderr
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "--risk 0.02",
+        "--n 90 --true-risk 0.1",
+        "--gap 0.1 --disagreement 0.3",
+        "--risk 0.1 --class stumps --features 9",
+    ],
+)
+def test_the_command_prints_and_reports(arguments, tmp_path):
+    answer = run_json("plan", *arguments.split())
+    result = run("plan", *arguments.split(), "--report", tmp_path / "plan.html")
+    assert result.stdout.startswith(f"{answer['n']:,} ")
+    assert "Risk against rows" in (tmp_path / "plan.html").read_text()
+
+
+def test_a_failed_gate_estimates_the_rows_that_would_pass():
+    failure = run("certify", "--errors", 1, "--n", 100, "--max-risk", 0.02).stderr
+    assert "An estimate" in failure
+    assert "about 1,100 certifying rows" in failure
+    assert "unlikely to help" in run("certify", "--errors", 5, "--n", 100, "--max-risk", 0.02).stderr
