@@ -22,17 +22,14 @@ def train_named(name: str, sample: Sample, seed: int) -> Model:
     from riskbound.models.search import fit_named
 
     encoder = fit_encoder(sample.table, standardize=True, max_categories=MAX_CATEGORIES)
-    if sample.loss.predicts == "value":
-        labels, y = None, sample.target.numbers()
-    else:
+    labels, n_classes, y = None, None, sample.target.values
+    if sample.loss.predicts != "value":
         # Labels seen only among the certifying rows must not shape the model.
         labels = (
             sample.labels if sample.loss.predicts == "score" else class_labels.observed_labels(sample.target)
         )
-        y = class_labels.positions(sample.target, labels)
-    predictor, description = fit_named(
-        name, encoder(sample.table), y, n_classes=labels and len(labels), seed=seed
-    )
+        n_classes, y = len(labels), class_labels.positions(sample.target, labels)
+    predictor, description = fit_named(name, encoder(sample.table), y, n_classes=n_classes, seed=seed)
     return Model(encoder, predictor, labels, sample.loss, description)
 
 

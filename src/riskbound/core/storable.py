@@ -1,11 +1,11 @@
 """The types of our own that a saved model may hold. Loading builds these and nothing else."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Stored = TypeVar("Stored", bound=type)
 
-STORABLE: dict[str, type] = {}
+STORABLE: dict[str, Any] = {}
 
 
 def storable(name: str) -> Callable[[Stored], Stored]:

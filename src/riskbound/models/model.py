@@ -92,7 +92,7 @@ class Model:
         """A label, or a value within the target range, for each row."""
         predictions = np.asarray(self.predictor.predict(self.encoder(X)))
         if self.loss.predicts == "value":
-            return np.clip(predictions.astype(float), *self.loss.prediction_range)
+            return np.asarray(np.clip(predictions.astype(float), *self.loss.prediction_range))
         return predictions if self.labels is None else np.asarray(self.labels)[predictions]
 
     def decision_function(self, X: Any) -> Floats:

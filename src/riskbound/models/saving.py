@@ -104,7 +104,7 @@ def _pack(value: Any, members: dict[str, bytes]) -> Any:
         return [_pack(item, members) for item in value]
     for name, kind in STORABLE.items():
         if type(value) is kind:
-            fields = (field.name for field in dataclasses.fields(value) if field.init)
+            fields = (field.name for field in dataclasses.fields(kind) if field.init)
             return {
                 "type": name,
                 "fields": {field: _pack(getattr(value, field), members) for field in fields},
@@ -135,7 +135,7 @@ def _unpack(node: Any, archive: zipfile.ZipFile, trusted: list[str]) -> Any:
     return _storable_type(node["type"])(**fields)
 
 
-def _storable_type(name: str) -> type:
+def _storable_type(name: str) -> Any:
     """Import our own modules until one registers the name. The file never chooses what is imported."""
     for package in _PACKAGES_WITH_STORABLE_TYPES:
         for module in pkgutil.walk_packages(importlib.import_module(package).__path__, f"{package}."):

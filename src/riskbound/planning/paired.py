@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special
 
 from riskbound.bounds.arguments import LARGEST_EXACT
-from riskbound.core.arrays import Floats
+from riskbound.core.arrays import Floats, Indices
 from riskbound.planning.power import BinomialTest, chance_of_at_most
 from riskbound.planning.search import least
 
@@ -46,7 +46,7 @@ def _from_table(
     most = math.floor((counts[-1] - 12 * math.sqrt(counts[-1])) / disagreement)
     if most > LARGEST_EXACT or _chances(counts, most, disagreement) @ assured < power:
         return None
-    n = least(lambda n: _chances(counts, n, disagreement) @ assured >= power, start=fewest, limit=most)
+    n = least(lambda n: float(_chances(counts, n, disagreement) @ assured) >= power, start=fewest, limit=most)
     # One more row changes the power by at most this, so a surplus vouches for a run of smaller n.
     steepest = disagreement * float(np.abs(np.diff(powers)).max())
     for _ in range(_MOST_STEPS):
@@ -57,7 +57,7 @@ def _from_table(
     return n, False
 
 
-def _powers(test: BinomialTest, counts: Floats, rate: float) -> Floats:
+def _powers(test: BinomialTest, counts: Indices, rate: float) -> Floats:
     """The power given each count. One more disagreement allows at most one more error."""
     allowed = np.empty(len(counts))
     errors = test.allowed_errors(max(1, int(counts[0]))) - 1
@@ -74,7 +74,7 @@ def _log_half_tail(errors: int, count: int) -> float:
     return math.log(max(special.betainc(count - errors, errors + 1, 0.5), 5e-324))
 
 
-def _chances(counts: Floats, n: int, disagreement: float) -> Floats:
+def _chances(counts: Indices, n: int, disagreement: float) -> Floats:
     """The binomial law of the count, which lies within the table but for a negligible part."""
     with np.errstate(divide="ignore"):
         ratios = np.log(np.maximum(n - counts[:-1], 0) / counts[1:] * (disagreement / (1 - disagreement)))

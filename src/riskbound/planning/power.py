@@ -110,4 +110,4 @@ class BinomialTest:
     def _normal_guess(self, true_risk: float, power: float) -> int:
         spreads = -ndtri_exp(math.log(self.delta) - self.log_cost) * math.sqrt(self.risk * (1 - self.risk))
         spreads += ndtri(power) * math.sqrt(true_risk * (1 - true_risk))
-        return math.ceil(min(abs(spreads) / (self.risk - true_risk), LARGEST_EXACT**0.5) ** 2)
+        return math.ceil(min(abs(float(spreads)) / (self.risk - true_risk), math.sqrt(LARGEST_EXACT)) ** 2)

@@ -111,6 +111,6 @@ def _rows_for(guarantee: Guarantee, risk: float) -> int:
         lambda k: guarantee.risk_at(2**k) <= risk, start=0, limit=guarantee.limit.bit_length() - 1
     )
     # Twelve digits of a size are plenty, and all that floating point resolves.
-    unit = 2 ** max(0, doublings - 42)
+    unit = 1 << max(0, doublings - 42)
     start, limit = 2**doublings // (2 * unit) + 1, 2**doublings // unit
     return unit * least(lambda m: guarantee.risk_at(m * unit) <= risk, start=start, limit=limit)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from riskbound.core.certificate import Certificate, Rows
 from riskbound.core.evidence import Bound
 from riskbound.report.numbers import Rounding, confidence, number, percent
-from riskbound.report.page import Bullets, Facts, Figure, Grid, Page, Paragraph
+from riskbound.report.page import Block, Bullets, Facts, Figure, Grid, Page, Paragraph
 from riskbound.report.views.evidence import formula_grid, ledger_grid
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def page(certificate: Certificate) -> Page:
     claim = f"With {confidence(certificate.delta)} confidence the true {risk} is at most {upper}."
     if certificate.vacuous:
         claim += " This is vacuous: it holds for every model."
-    blocks = [
+    blocks: list[Block] = [
         Paragraph(_scale(certificate, show)),
         Facts(_facts(certificate, show)),
         _comparison(certificate, show),
@@ -36,7 +36,7 @@ def page(certificate: Certificate) -> Page:
     ]
     height = 1.4 + 0.4 * len(certificate.comparison)
     figure = Figure("The bounds side by side", lambda ax: _draw(ax, certificate, risk), (7.0, height))
-    details = [
+    details: list[Block] = [
         Bullets("Warnings", certificate.warnings),
         ledger_grid("The ledger: each way that the bound can fail", certificate.ledger),
         formula_grid([(bound.method, bound.formula) for bound in certificate.routes]),

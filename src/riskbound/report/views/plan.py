@@ -6,7 +6,7 @@ import numpy as np
 
 from riskbound.planning.result import Plan
 from riskbound.report.numbers import Rounding, confidence, number, percent
-from riskbound.report.page import Bullets, Facts, Figure, Grid, Page
+from riskbound.report.page import Block, Bullets, Facts, Figure, Grid, Page
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,7 +19,7 @@ def page(plan: Plan) -> Page:
         [option.method, _rows(option.n, "up") if plan.solved_for == "n" else percent(option.risk, "up")]
         for option in plan.comparison
     ]
-    blocks = [
+    blocks: list[Block] = [
         Facts(_facts(plan)),
         Grid(
             "The bounds side by side",
