@@ -38,7 +38,7 @@ def real_matrices(rng, n=20_000, width=1_000, draws=1_000):
 
 
 def cumsum_stumps(X, signs):
-    """Sort once for each feature, and sum in the narrowest type that holds n. It ignores ties, to its gain."""
+    """Sort once for each feature, and sum in the narrowest type that holds n. It is spared the ties."""
     best = np.zeros(signs.shape[1], int)
     for feature in X.T:
         prefix = np.cumsum(signs[feature.argsort()], axis=0, dtype=np.int16)

@@ -18,8 +18,8 @@ RNG = np.random.default_rng(0)
 X = RNG.integers(0, 9, (60, 3)).astype(float)
 
 
-def own_class(supremum=Stumps().supremum, **capabilities):
-    return SimpleNamespace(supremum=supremum, **capabilities)
+def own_class(supremum=None, **capabilities):
+    return SimpleNamespace(supremum=supremum or Stumps().supremum, **capabilities)
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,7 @@ def _ask_class(hypotheses: HypothesisClass, X: Floats, signs: Signs, n_jobs: int
         answer = np.asarray(hypotheses.supremum(X, part.dense(0, n)))
         if answer.shape != (len(part),) or answer.dtype.kind not in "iuf":
             raise InputError(
-                f"{name}.supremum must return one real number for each of the {len(part)} columns of weights, "
+                f"{name}.supremum must return one real number for each of the {len(part)} weight vectors, "
                 f"not {answer.dtype} of shape {answer.shape}."
             )
         if not np.isfinite(answer).all():

@@ -38,7 +38,7 @@ class Tile(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class PartialSums:
-    """Of some rows: `signed[t, j]` is column j summed with the signs of draw t; `moments[:, j]` needs no signs."""
+    """Of some rows: `signed[t, j]` sums column j with the signs of draw t; `moments` needs no signs."""
 
     rows: int
     signed: Array
@@ -56,9 +56,9 @@ class _NotTwoValuedError(Exception):
 
 
 def as_matrix(data: Any) -> Any:
-    """A dense array, not copied, or a sparse array in compressed rows. Its entries are checked as they are read."""
+    """A dense array, not copied, or a sparse array in compressed rows. Entries are checked when read."""
     sparse = hasattr(data, "tocsr")
-    matrix = data if sparse else as_numbers(data, "The matrix")
+    matrix: Any = data if sparse else as_numbers(data, "The matrix")
     if len(matrix.shape) != 2 or 0 in matrix.shape:
         raise InputError(
             "The matrix needs examples in rows and hypotheses in columns, at least one of each, "

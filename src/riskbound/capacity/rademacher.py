@@ -32,13 +32,13 @@ class RademacherAverage(Result):
         estimate: The mean over the draws of the supremum for h - `centre`.
         stderr: Its standard error: 0 if `enumerated`, infinite for one draw.
         kind: Whether each supremum is "exact", an "upper" or a "lower" value.
-        upper: With probability at least 1 - delta over the signs, the average is at most this. It is infinite if
-            nothing gives a bound.
+        upper: With probability at least 1 - delta over the signs, the average is at most this. It is
+            infinite if nothing gives a bound.
         method: What gave `upper`, or None.
         n: The number of examples.
         draws: The number of sign vectors.
         enumerated: Whether those are all 2^n of them.
-        centre: A constant taken off every value. It narrows the Monte-Carlo error and leaves the average as is.
+        centre: A constant taken off every value. It narrows the error and leaves the average as it is.
         delta: The chance allowed for `upper` to fail.
         ledger: What that chance was spent on. It is empty if `upper` is certain.
         seed: The seed of the signs, or None if `enumerated`.
@@ -74,7 +74,7 @@ def rademacher(
     `hypotheses` is a matrix with examples in rows and hypotheses in columns, or a class with the sample `X`.
     `draws="exact"` goes through every sign vector, for up to 24 rows. `n_jobs` never changes the result.
 
-    `upper` is the least of `rb.bounds.monte_carlo_rademacher` and the analytic bounds. Those hold for certain,
+    `upper` is the least of `rb.bounds.monte_carlo_rademacher` and the analytic bounds. Those are certain,
     so taking the least costs nothing. Suprema that are only lower values never enter it.
 
     >>> from riskbound.classes.thresholds import Thresholds
@@ -130,7 +130,7 @@ def _measure(
     if not isinstance(hypotheses, HypothesisClass):
         if X is not None:
             raise InputError(
-                f"X goes with a hypothesis class, but this {type(hypotheses).__name__} has no supremum(X, weights) "
+                f"X goes with a hypothesis class, but this {type(hypotheses).__name__} has no supremum "
                 "method. A matrix of values needs no X."
             )
         matrix = as_matrix(hypotheses)
@@ -150,7 +150,7 @@ def _signs(n: int, draws: int | str, seed: int | None) -> Signs:
         raise InputError(f"draws must be a whole number or 'exact', not {draws!r}.")
     if n > MOST_ROWS_TO_ENUMERATE:
         raise InputError(
-            f"draws='exact' goes through all 2^n sign vectors and takes at most {MOST_ROWS_TO_ENUMERATE} rows, "
+            f"draws='exact' tries all 2^n sign vectors and takes at most {MOST_ROWS_TO_ENUMERATE} rows, "
             f"not {n:,}. Give a number of draws instead."
         )
     return Signs.every(n)

@@ -64,7 +64,8 @@ def dense_sums(block: Array, first_row: int, signs: Signs, grid: Grid) -> tuple[
         _round_rows(values, 1 / grid.step, grid.middle, 1 / grid.span, steps, moments)
         return signs.dense(first_row, first_row + height).T @ steps[:, :width], moments[1:, :width]
     words = np.ascontiguousarray(signs.packed(first_row, first_row + height).T)
-    steps = np.zeros((-(-height // _ROWS) * _ROWS, strips * _COLUMNS))
+    steps = np.empty((-(-height // _ROWS) * _ROWS, strips * _COLUMNS))
+    steps[height:] = steps[:, width:] = 0
     _round_rows(values, 1 / grid.step, grid.middle, 1 / grid.span, steps, moments)
     sums = np.empty((len(signs), strips * _COLUMNS))
     _look_up(steps, words, moments[0], _aligned(_TABLES * _ENTRIES), _aligned(len(signs)), sums)
@@ -110,7 +111,7 @@ def _round_rows(
 def _look_up(
     steps: Floats, words: Array, totals: Floats, tables: Floats, chosen: Floats, sums: Floats
 ) -> None:
-    """Add up the rows whose sign is +1, four at a time by table; the signed sum is twice that less the total."""
+    """Add up the rows whose sign is +1, four at a time. The signed sum is twice that less the total."""
     for first in range(0, steps.shape[1], _COLUMNS):
         for draw in range(len(chosen)):
             for column in range(_COLUMNS):

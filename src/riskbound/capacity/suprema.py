@@ -11,7 +11,7 @@ from riskbound.core.arrays import Floats
 
 @dataclass(frozen=True)
 class Spread:
-    """On the sample, every hypothesis lies within `radius` of `centre`, and within `rms` in root mean square."""
+    """On the sample, each hypothesis is within `radius` of `centre`, and `rms` in root mean square."""
 
     centre: float
     radius: float

@@ -28,7 +28,8 @@ class LinearFunction:
 
     def __call__(self, X: Any, /) -> Floats:
         sample = check_sample(X, features=len(self.coefficients), owner="This linear function")
-        return sample @ np.array(self.coefficients) + self.intercept
+        values: Floats = sample @ np.array(self.coefficients) + self.intercept
+        return values
 
     def describe(self, names: Sequence[str] | None = None) -> str:
         """The formula, with its coefficients to four digits."""
@@ -86,10 +87,11 @@ class LpBall:
         )
 
     def rademacher_bound(self, X: Any, /) -> float:
-        """(radius / n) times a bound on E ||v||_q, where v = X' signs and c holds the columns' Euclidean norms.
+        """(radius / n) times a bound on E ||v||_q, where v = X' signs.
 
-        For q <= 2 it is ||c||_q, by Jensen's inequality. For larger q it is the least of ||c||_2;
-        sqrt(q - 1) ||c||_q, by Khintchine's inequality; and d^(1/q) max(c) sqrt(2 ln 2d), by Massart's lemma.
+        With c the Euclidean norms of the d columns, that is the least of ||c||_min(q, 2), by Jensen's
+        inequality; sqrt(q - 1) ||c||_q for q > 2, by Khintchine's; and
+        d^(1/q) max(c) sqrt(2 ln 2d), by Massart's lemma.
         """
         design, q = self._design(X), self._dual
         (n, d), columns = design.shape, _norms(design, 2)

@@ -17,7 +17,7 @@ from riskbound.core.signs import Signs
 from riskbound.core.storable import storable
 from riskbound.core.threads import map_in_threads
 
-_SORTED_AT_ONCE = 2**16
+_SORTED_AT_ONCE = 2**15
 _STEPS_AT_ONCE = 2**24
 # Gaps are written as the largest or smallest float, so only a cut beside a gap lies this far out.
 _BESIDE_A_GAP = sys.float_info.max / 4
@@ -64,7 +64,7 @@ def midpoint(low: float, high: float) -> float:
 class Cuts:
     """The ways to cut a sample along one feature, with +1 above the cut or, if `both_ways`, on either side.
 
-    `order[j]` lists the rows by feature j, and `allowed[j, k]` says whether a cut may follow the k-th of them:
+    `order[j]` lists the rows by feature j, and `allowed[j, k]` says whether a cut may follow the k-th:
     not between equal values. If the rows below a cut weigh P of a total W, the rule's weighted sum is
     +-(W - 2 P), so the least and the greatest P settle the supremum.
     """
@@ -82,7 +82,7 @@ class Cuts:
         def sort(features: slice) -> None:
             values = np.ascontiguousarray(X[:, features].T)
             order[features] = values.argsort(axis=1)
-            ordered = np.sort(values, axis=1)
+            ordered = np.take_along_axis(values, order[features], axis=1)
             allowed[features, :-1] = ordered[:, :-1] < ordered[:, 1:]
 
         map_in_threads(sort, _slices(p, _SORTED_AT_ONCE // n), n_jobs=n_jobs)
@@ -154,7 +154,7 @@ def sweep_bound(n: int, sweeps: int) -> float:
 
     Along one order, the supremum R is distributed as 2 M - S for a simple random walk with end S and maximum
     M; ties only lower it. By reflection, P(M = m, S = s) = b(r) - b(r + 2), where r = 2 m - s and b is the
-    law of S. Since r + 1 pairs (m, s) share each r, P(R = r) = (r + 1) (b(r) - b(r + 2)). The union bound gives
+    law of S. As r + 1 pairs (m, s) share each r, P(R = r) = (r + 1) (b(r) - b(r + 2)). By the union bound,
 
         n Rad <= sum over r >= 1 of min(1, sweeps P(R >= r)),
 

@@ -10,7 +10,7 @@ from riskbound.readers.frames import as_table
 
 
 def as_numbers(data: Any, name: str) -> Array:
-    """An array, a list or a data frame as an array of real numbers. An array is not copied; gaps become NaN."""
+    """An array, a list or a data frame as real numbers. An array is not copied; gaps become NaN."""
     if hasattr(data, "toarray"):
         data = data.toarray()
     if isinstance(data, np.ma.MaskedArray):

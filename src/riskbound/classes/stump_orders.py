@@ -21,7 +21,7 @@ def shattering_orders(n: int) -> list[list[int]]:
 
 
 def _chain(half: Half, n: int) -> list[int]:
-    """Read members as closing brackets: the matched ones are the chain's foot, and the rest join from the left."""
+    """Read members as closing brackets: matched ones are the chain's foot; the rest join from the left."""
     matched, free, still_open = [], [], 0
     for point in range(n):
         if point not in half:
@@ -37,8 +37,8 @@ def _chain(half: Half, n: int) -> list[int]:
 def _disjoint_pairs(n: int) -> list[tuple[Half, Half]]:
     """Pair each half with a disjoint one. If their number is odd, one is paired with the empty set.
 
-    For even n the partner is the complement. For odd n, disjointness is a connected vertex-transitive graph, so
-    such a matching exists. A single half takes a random neighbour, whose old partner goes on looking.
+    For even n the partner is the complement. For odd n, disjointness is a connected vertex-transitive graph,
+    so such a matching exists. A single half takes a random neighbour, whose old partner goes on looking.
     """
     points, chooser = frozenset(range(n)), random.Random(0)
     single = dict.fromkeys(map(frozenset, itertools.combinations(range(n), n // 2)))

@@ -70,7 +70,8 @@ class Signs:
         """The sum of each draw's signs over rows 0 to n."""
         parts = self.split(max(1, 2**22 // n))
         ones = [np.bitwise_count(part.packed(0, n)).sum(axis=1, dtype=np.int64) for part in parts]
-        return 2.0 * np.concatenate(ones) - n
+        totals: Floats = 2.0 * np.concatenate(ones) - n
+        return totals
 
 
 @njit(nogil=True, cache=True, inline="always")
