@@ -16,7 +16,7 @@ def select(
         list[str],
         Argument(
             metavar="SCORES...",
-            help="Tables, .npy files, or logs of lm-evaluation-harness, Inspect or promptfoo; or their folder.",
+            help="Tables, .npy files, or logs of lm-evaluation-harness, Inspect or promptfoo; or a folder.",
         ),
     ],
     reading: ReadOptions,

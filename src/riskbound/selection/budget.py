@@ -1,13 +1,14 @@
 """How each statement spends delta. T candidates were tried, and K of them are listed.
 
-winner     T one-sided bounds, so that the winner's holds whichever it is.
+winner     T one-sided bounds, so that the winner's holds whichever it is. If T = K, 2% of delta pays for
+           leaving out the hopeless ones (see `discount`).
 intervals  2 T one-sided bounds.
 ranks      T (T - 1) tests: if none fires falsely, whoever beats j is truly ahead of j.
 tied       K - 1 tests, those against one fixed truly best candidate: if none fires, it stays in the set.
 regret     K - 1 bounds on the distance to that same candidate.
 
-If T > K the list may have been chosen by its scores. Its best member is then no fixed candidate, so the tied set
-and the regret pay for all T (T - 1) ordered pairs.
+If T > K the list may have been chosen by its scores. Its best member is then no fixed candidate, so the tied
+set and the regret pay for all T (T - 1) ordered pairs.
 
 The automatic rule carries over from one mean to any of these statements, with J the number of rows that hold
 a fractional loss. If such rows are common, J = 0 has probability at most eta, and otherwise the statement is
@@ -15,12 +16,14 @@ at least as weak as betting's. If they are rare, a large J has probability at mo
 least as weak as that of the randomly rounded matrix, which is exactly 0/1 and has the same true means.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from riskbound.bounds.automatic import Branch, automatic_branch, automatic_shares
-from riskbound.core.ledger import Ledger
+from riskbound.core.ledger import Ledger, shares
+from riskbound.selection.discount import discount, levels_of
 from riskbound.selection.losses import Losses
-from riskbound.selection.selection import Level
+from riskbound.selection.selection import Discount, Level, Name
 
 MEAN_METHODS = {
     "binomial": "exact binomial tail",
@@ -39,9 +42,10 @@ class Budget:
     branch: Branch
     levels: dict[str, Level]
     ledgers: dict[str, Ledger]
+    discount: Discount | None
 
 
-def budget_for(losses: Losses, tried: int, binary: bool, delta: float) -> Budget:
+def budget_for(losses: Losses, names: Sequence[Name], tried: int, binary: bool, delta: float) -> Budget:
     branch: Branch = "binomial" if binary else automatic_branch(losses.fractional, losses.n, delta=delta)
     opening, share = Ledger(delta), delta
     if not binary:
@@ -63,4 +67,15 @@ def budget_for(losses: Losses, tried: int, binary: bool, delta: float) -> Budget
         ledger, part = (Ledger(delta), delta) if name == "regret" else (opening, share)
         levels[name] = Level(part, count)
         ledgers[name] = ledger.spend(event, f"{theorem}, with a union bound over {count:,}", part)
-    return Budget(branch, levels, ledgers)
+    if not tried == losses.count > 1:
+        return Budget(branch, levels, ledgers, None)
+    found = discount(losses, names, *shares(share, (2, 98)))
+    levels["winner"] = levels_of(found)[0]
+    ledgers["winner"] = opening.spend(
+        "candidates that could well win seem hopeless", "Chernoff's and Markov's inequalities", found.risk
+    ).spend(
+        "the winner looks much better than it is",
+        f"{means}, with a union bound over {levels['winner'].tests:,} of {tried:,}",
+        found.budget,
+    )
+    return Budget(branch, levels, ledgers, found)

@@ -1,12 +1,12 @@
 """The winner's bound by the textbook methods, and by the usual one that ignores the selection."""
 
-import importlib.util
 import math
 
 from riskbound.bounds.fixed_mean import hoeffding_gap
 from riskbound.bounds.generalisation import expected_rademacher_gap
 from riskbound.bounds.monte_carlo import monte_carlo_gap
 from riskbound.bounds.rademacher import finite_class_rademacher
+from riskbound.capacity.rademacher import rademacher
 from riskbound.core.evidence import Formula, apply
 from riskbound.selection.budget import Budget
 from riskbound.selection.losses import Losses, Scale
@@ -24,30 +24,26 @@ def most_pessimistic(formulas: tuple[Formula, ...], mean: float, scale: Scale) -
 
 
 def alternatives(
-    losses: Losses, scale: Scale, budget: Budget, mean: float, delta: float
+    losses: Losses, scale: Scale, budget: Budget, tried: int, mean: float, delta: float
 ) -> tuple[Alternative, ...]:
     """The measured Rademacher average needs every column, so it is left out if some are not listed."""
-    n, tried = losses.n, budget.levels["winner"].tests
+    n, share = losses.n, budget.levels["intervals"].delta
     shared = {"n": n, "delta": delta, "offset": mean, "scale": scale.worst - scale.best}
 
     def alternative(method: str, *formulas: Formula, valid: bool = True) -> Alternative:
         bound = most_pessimistic(formulas, mean, scale)
         return Alternative(method, bound, abs(bound - mean), valid, formulas)
 
-    alone = winner_formulas(losses, scale, budget.branch, Level(budget.levels["winner"].delta, 1))
+    alone = winner_formulas(losses, scale, budget.branch, [Level(share, 1)])
+    union = winner_formulas(losses, scale, budget.branch, [Level(share, tried)])
     massart = finite_class_rademacher(n, log_count=math.log(tried))
     found = [
         alternative("uncorrected", *alone, valid=tried == 1),
+        alternative("union bound over all", *union),
         alternative("Hoeffding with a union bound", apply(hoeffding_gap, log_cost=math.log(tried), **shared)),
         alternative("Massart's lemma", apply(expected_rademacher_gap, rademacher=massart, **shared)),
     ]
-    if (
-        tried == losses.count
-        and n * tried <= MEASURED_CELLS
-        and importlib.util.find_spec("riskbound.capacity.rademacher")
-    ):
-        from riskbound.capacity.rademacher import rademacher
-
+    if tried == losses.count and n * tried <= MEASURED_CELLS:
         estimate = rademacher(losses.centred(), draws=DRAWS, rng=losses.seed).estimate / 2
         measured = apply(monte_carlo_gap, estimate=estimate, draws=DRAWS, **shared)
         found.append(alternative("measured Rademacher average", measured))

@@ -101,8 +101,9 @@ def check_scores(matrix: Array, names: Sequence[object], scale: Scale, binary: b
     low, high = np.array(scale.ends)
     for start, block in _row_blocks(matrix):
         if not low <= block.min() <= block.max() <= high:
+            outside = ~((block >= low) & (block <= high))
             raise InputError(
-                f"{_first(block, start, names, ~((block >= low) & (block <= high)))}, outside the declared range "
+                f"{_first(block, start, names, outside)}, outside the declared range "
                 f"{low:g} to {high:g}. Give the least and the greatest possible score with --bounds A B "
                 "(bounds=). A column that is no score is named with --id or left out with --drop."
             )

@@ -32,7 +32,7 @@ def disagreements(bits: Array, leader: int, others: Indices) -> Indices:
 
 @njit(nogil=True, cache=True)
 def bet_pays(own: Floats, other: Floats, q: float, cost: float) -> bool:
-    """Whether the gambler of `betting_upper`, on the values (1 + own - other) / 2, gains `cost` nats at q < 1."""
+    """Whether `betting_upper`'s gambler, on the values (1 + own - other) / 2, gains `cost` nats at q < 1."""
     scale, most = 2 * cost / len(own), _CAP / (1 - q)
     total, squares = 0.5, 0.25
     # Wealth is multiplied up and turned into nats only now and then: a logarithm a row costs too much.

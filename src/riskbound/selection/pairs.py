@@ -37,7 +37,7 @@ Test = Callable[[int, Indices], Mask]
 
 @dataclass(frozen=True)
 class Verdicts:
-    """For each candidate: how many beat it, how many it beats, and the first in the ranking to beat it or -1."""
+    """For each candidate: how many beat it, how many it beats, and the highest to beat it or -1."""
 
     defeats: Indices
     victories: Indices
@@ -79,7 +79,7 @@ def sign_counts(losses: Losses, rival: int, candidate: int) -> tuple[int, int]:
 
 
 def regret(losses: Losses, width: float, delta: float, log_cost: float) -> tuple[int, Formula] | None:
-    """The rival with the greatest bound on (winner's true loss - its own), and that bound. None if all are <= 0.
+    """The rival with the greatest bound on (winner's true loss - its own), and that bound, if positive.
 
     Wealth rises with q, so one pass shows that a rival cannot raise the greatest bound so far.
     """

@@ -13,6 +13,7 @@ from riskbound.readers.scores.sheet import Scores
 from riskbound.selection import pairs, statements
 from riskbound.selection.budget import MEAN_METHODS, Budget, budget_for
 from riskbound.selection.comparison import MEASURED_CELLS, alternatives, most_pessimistic
+from riskbound.selection.discount import levels_of
 from riskbound.selection.inputs import as_scores, check_flag, group_codes, names_of
 from riskbound.selection.losses import Losses, Scale, check_scores, gather
 from riskbound.selection.selection import Candidate, Evidence, Name, Selection
@@ -33,7 +34,7 @@ def select(
 ) -> Selection:
     """Pick the candidate with the best mean score, and say what holds in spite of the picking.
 
-    The result bounds the winner's true mean and its regret, gives intervals for every true mean and true rank,
+    The result bounds the winner's true mean and its regret, gives intervals for every true mean and rank,
     and names a set that holds a truly best candidate. Each of the five holds alone with probability at least
     1 - delta, by a union bound, for any dependence among the candidates. The examples must be independent,
     and no candidate may have been built from its own or another's scores on them.
@@ -56,7 +57,7 @@ def select(
     >>> scores = {"good": [1] * 95 + [0] * 5, "close": [0] * 7 + [1] * 93, "poor": [1, 0] * 50}
     >>> selection = select(scores, binary=True)
     >>> selection.winner, round(selection.winner_bound, 3), selection.tied
-    ('good', 0.881, ('good', 'close'))
+    ('good', 0.885, ('good', 'close'))
     """
     delta, (low, high), seed = check_delta(delta), check_range("bounds", bounds), seed_of(rng)
     lower_is_better, binary = check_flag("lower_is_better", lower_is_better), check_flag("binary", binary)
@@ -69,7 +70,7 @@ def select(
     losses = _losses(given, labels, scale, binary, seed)
     binary = binary and given.groups is None and given.span is None
 
-    budget = budget_for(losses, tried, binary, delta)
+    budget = budget_for(losses, labels, tried, binary, delta)
     candidates = _candidates(losses, labels, scale, budget)
     winner = candidates[losses.ranking[0]]
     evidence = _evidence(losses, labels, scale, budget)
@@ -88,7 +89,7 @@ def select(
         rows=len(given.values),
         method=MEAN_METHODS[budget.branch],
         candidates=candidates,
-        comparison=alternatives(losses, scale, budget, winner.mean, delta),
+        comparison=alternatives(losses, scale, budget, tried, winner.mean, delta),
         ledgers=budget.ledgers,
         assumptions=_assumptions(given, scale, binary, tried),
         warnings=(*given.warnings, *_warnings(losses)),
@@ -101,9 +102,7 @@ def select(
 def _tried(tried: int | None, listed: int) -> int:
     if tried is None:
         return listed
-    return check_count(
-        "tried, which includes the listed candidates,", tried, at_least=listed, at_most=10**100
-    )
+    return check_count("tried (the listed ones included)", tried, at_least=listed, at_most=10**100)
 
 
 def _losses(given: Scores, names: Sequence[Name], scale: Scale, binary: bool, seed: int) -> Losses:
@@ -137,12 +136,14 @@ def _candidates(losses: Losses, names: Sequence[Name], scale: Scale, budget: Bud
 
 def _evidence(losses: Losses, names: Sequence[Name], scale: Scale, budget: Budget) -> Evidence:
     regret = pairs.regret(losses, scale.width, **statements.at(budget.levels["regret"]))
+    levels = levels_of(budget.discount) if budget.discount else [budget.levels["winner"]]
     return Evidence(
         branch=budget.branch,
         fractional=losses.fractional,
         levels=budget.levels,
         leaders=pairs.leader_count(losses, betting=budget.branch != "binomial"),
-        winner=statements.winner_formulas(losses, scale, budget.branch, budget.levels["winner"]),
+        discount=budget.discount,
+        winner=statements.winner_formulas(losses, scale, budget.branch, levels),
         regret=regret[1] if regret else None,
         regret_rival=names[regret[0]] if regret else None,
     )
@@ -153,7 +154,7 @@ def _assumptions(given: Scores, scale: Scale, binary: bool, tried: int) -> tuple
     return (
         INDEPENDENT_ROWS if given.groups is None else INDEPENDENT_GROUPS,
         "No candidate was trained on these examples, or built or tuned after seeing scores on them.",
-        f"No more than {tried:,} {'candidate was' if tried == 1 else 'candidates were'} tried on these examples.",
+        f"The number of candidates tried on these examples is no more than {tried:,}.",
         f"Every possible score is {low:g} or {high:g}."
         if binary
         else f"Every possible score lies between {low:g} and {high:g}.",

@@ -15,9 +15,9 @@ Name: TypeAlias = str | int
 class Defeat:
     """Why a candidate is not tied: `rival` beat it.
 
-    For the sign test, `wins` counts the rows on which only the rival is right, and `losses` those on which only
-    the candidate is. Both are None where betting alone decided. Where both tests had to agree, betting may
-    have found another rival: `betting_rival`.
+    For the sign test, `wins` counts the rows on which only the rival is right, and `losses` those on which
+    only the candidate is. Both are None where betting alone decided. Where both tests had to agree, betting
+    may have found another rival: `betting_rival`.
     """
 
     rival: Name
@@ -69,6 +69,24 @@ class Level:
 
 
 @dataclass(frozen=True)
+class Discount:
+    """The candidates that the winner's bound need not pay for.
+
+    Attributes:
+        risk: The chance that the hopeless ones would together win more often than `reserve`.
+        budget: The share of delta for the winner's bound, the reserve included.
+        contenders: The number of candidates that are not hopeless.
+        hopeless: For each, its name, the rows where it errs and the winner does not, and the reverse.
+    """
+
+    risk: float
+    budget: float
+    reserve: float
+    contenders: int
+    hopeless: tuple[tuple[Name, int, int], ...]
+
+
+@dataclass(frozen=True)
 class Evidence:
     """What a re-check needs beside the candidates' counts. Its size is linear in the examples.
 
@@ -77,6 +95,7 @@ class Evidence:
         fractional: The examples on which some score lies strictly inside the range.
         levels: The level of each statement.
         leaders: How many candidates, from the top, were tested against all below them.
+        discount: Why the winner's level counts fewer tests than candidates. None if it was not attempted.
         winner: The winner's bound is the most pessimistic of these and of its mean.
         regret: The greatest bound on the winner's distance to a rival, or None if none is positive.
         regret_rival: That rival.
@@ -86,6 +105,7 @@ class Evidence:
     fractional: int
     levels: Mapping[str, Level]
     leaders: int
+    discount: Discount | None
     winner: tuple[Formula, ...] = field(compare=False)
     regret: Formula | None = field(compare=False)
     regret_rival: Name | None

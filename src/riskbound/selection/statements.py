@@ -1,4 +1,4 @@
-"""The statements about means, the tied set and the ranks, by the methods of a branch of the automatic rule."""
+"""The statements about means, ties and ranks, by the methods of a branch of the automatic rule."""
 
 import math
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from riskbound.bounds.arguments import nats
 from riskbound.bounds.automatic import Branch
 from riskbound.bounds.betting import betting_lower, betting_upper
 from riskbound.bounds.binomial import binomial_lower, binomial_upper
@@ -13,6 +14,7 @@ from riskbound.core.arrays import Floats, Indices
 from riskbound.core.evidence import Formula, apply
 from riskbound.core.progress import tracked
 from riskbound.selection.losses import Losses, Scale
+from riskbound.selection.pair_kernel import bet_pays
 from riskbound.selection.pairs import Verdicts, compare, sign_counts
 from riskbound.selection.selection import Defeat, Level, Name
 
@@ -22,16 +24,31 @@ def at(level: Level) -> dict[str, Any]:
     return {"delta": level.delta, "log_cost": math.log(level.tests)}
 
 
-def winner_formulas(losses: Losses, scale: Scale, branch: Branch, level: Level) -> tuple[Formula, ...]:
-    """The winner's pessimistic limit by each method of the branch, on the scale of the scores."""
+def winner_formulas(
+    losses: Losses, scale: Scale, branch: Branch, levels: Sequence[Level]
+) -> tuple[Formula, ...]:
+    """The winner's worst limit over the levels, the smallest first, by each method of the branch."""
     winner = losses.ranking[0]
-    shared = {"offset": scale.best, "scale": scale.worst - scale.best, **at(level)}
+    shared = {"offset": scale.best, "scale": scale.worst - scale.best}
     formulas = []
     if branch != "betting":
-        formulas.append(apply(binomial_upper, errors=int(losses.errors[winner]), n=losses.n, **shared))
+        errors = int(losses.errors[winner])
+        formulas.append(apply(binomial_upper, errors=errors, n=losses.n, **at(levels[0]), **shared))
     if branch != "binomial":
-        formulas.append(apply(betting_upper, values=losses.shuffled(winner).copy(), **shared))
+        values = losses.shuffled(winner).copy()
+        formulas.append(apply(betting_upper, values=values, **at(_worst_level(values, levels)), **shared))
     return tuple(formulas)
+
+
+def _worst_level(values: Floats, levels: Sequence[Level]) -> Level:
+    """The bets depend on the level, so the smallest level need not give the greatest betting bound."""
+    worst, greatest, mirrored = levels[0], betting_upper(values, **at(levels[0])), 1 - values
+    for level in tracked("Bounding the winner", levels[1:]):
+        if greatest == 1 or bet_pays(values, mirrored, greatest, nats(**at(level))):
+            continue
+        if (upper := betting_upper(values, **at(level))) > greatest:
+            worst, greatest = level, upper
+    return worst
 
 
 def intervals(losses: Losses, branch: Branch, level: Level) -> tuple[Floats, Floats]:

@@ -10,7 +10,10 @@ from riskbound.core.errors import InputError, listed
 from riskbound.readers.limits import check_shape
 from riskbound.readers.scores.sheet import ScoreOptions, Scores, Sheet
 
-HOW_TO_FILL = 'Dropping them could bias the means. Score them, or count them as the worst with --missing worst (missing="worst").'
+_HOW_TO_FILL = (
+    "Dropping them could bias the means. "
+    'Score them, or count them as the worst with --missing worst (missing="worst").'
+)
 
 
 def codes_of(labels: Iterable[Hashable]) -> Indices:
@@ -71,8 +74,8 @@ def _by_position(sheets: Sequence[Sheet]) -> list[Sheet]:
     for sheet in sheets:
         if sheet.ids is not None or len(sheet.values) != len(bare.values):
             raise InputError(
-                f"{_title(bare)} has {len(bare.values):,} rows and no example ids, so it cannot be matched with "
-                f"{_title(sheet)} ({len(sheet.values):,} rows). Give every file an id column, named with --id."
+                f"{_title(bare)} has {len(bare.values):,} rows and no example ids, so it does not match "
+                f"{_title(sheet)} ({len(sheet.values):,} rows). Give every file an id column (--id)."
             )
     rows = [f"row {row + 1}" for row in range(len(bare.values))]
     return [replace(sheet, ids=rows) for sheet in sheets]
@@ -111,7 +114,7 @@ def _count_gaps(sheet: Sheet, options: ScoreOptions) -> int:
         owner = repr(sheet.names[column]) if sheet.names else f"column {column}"
         place = f"example {sheet.ids[row][:80]!r}" if sheet.ids else f"row {row + 1:,}"
         raise InputError(
-            f"{count:,} of {gaps.size:,} scores are missing, the first for {owner} in {place}. {HOW_TO_FILL}"
+            f"{count:,} of {gaps.size:,} scores are missing, the first for {owner} in {place}. {_HOW_TO_FILL}"
         )
     return count
 
@@ -129,7 +132,7 @@ def _averaged(sheet: Sheet) -> Sheet:
 
 
 def _examples(sheets: Sequence[Sheet], options: ScoreOptions) -> tuple[list[str], int]:
-    """The examples to keep, and how many are left out. They are sorted, so the files' order does not matter."""
+    """The examples to keep, and how many are left out. Sorted, so that no file's order matters."""
     every = {example for sheet in sheets for example in sheet.ids or ()}
     shared = every.intersection(*(sheet.ids or () for sheet in sheets))
     if not shared and (options.common or options.fill is None):

@@ -81,7 +81,7 @@ def inspect_sheets(log: Record, options: ScoreOptions) -> list[Sheet]:
 
 
 def promptfoo_sheets(output: Record, options: ScoreOptions) -> list[Sheet]:
-    """Each prompt and provider is a candidate. A repeat gets a new testIdx, so the variables name the example."""
+    """Each prompt and provider is a candidate. Repeats differ in testIdx, so the variables are the id."""
     if not (rows := output["results"]):
         raise InputError("The file holds no results.")
     alike = all(row["success"] == row.get("score", row["success"]) for row in rows)
@@ -113,7 +113,7 @@ def _score(value: Any, metric: str) -> float:
         return float(value)
     except (TypeError, ValueError, OverflowError):
         raise InputError(
-            f"{metric!r} must be one number for each example, not {value!r:.60}. Choose another with --metric."
+            f"{metric!r} must be one number an example, not {value!r:.60}. Choose another with --metric."
         ) from None
 
 

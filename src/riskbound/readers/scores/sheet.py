@@ -56,7 +56,7 @@ class Sheet:
 class Scores:
     """One row for each example and one column for each candidate, ready for `rb.select`.
 
-    `span` is the least and the greatest score before repeats were averaged, and None if there were no repeats.
+    `span` is the least and the greatest score before repeats were averaged, or None without repeats.
     `notes` say what was read, and `warnings` what was filled in or left out.
     """
 

@@ -23,9 +23,9 @@ def refuse_summaries(names: Iterable[object]) -> None:
         name in ("params", "mean_fit_time") or name.startswith(("param_", "split0_")) for name in spelled
     ):
         raise InputError(
-            "These are per-fold scores (cv_results_). Folds share training rows, and a refit is another model, "
-            "so they bound nothing. Fit each candidate once, score every example of a held-out set, "
-            "and give one column for each candidate."
+            "These are per-fold scores (cv_results_). Folds share training rows, and a refit is another "
+            "model, so they bound nothing. Fit each candidate once, score every example of a held-out "
+            "set, and give one column for each candidate."
         )
     if {"number", "state", "datetime_start"} <= set(spelled):
         raise InputError(
@@ -43,10 +43,11 @@ def table_sheets(table: Table, options: ScoreOptions) -> list[Sheet]:
         None if name is None else _labels(table.column(name)) for name in (id_name, options.group, candidate)
     )
     rest = table.drop(name for name in (id_name, options.group, candidate) if name is not None)
+    notes = table.notes if id_name is None else (*table.notes, f"{id_name!r} identifies the example")
     if owners is None:
         columns = rest.columns if options.metric is None else (rest.column(options.metric),)
         names = tuple(column.name for column in columns) if table.named and options.metric is None else None
-        return [Sheet(names, _matrix(columns), ids, groups, notes=table.notes)]
+        return [Sheet(names, _matrix(columns), ids, groups, notes=notes)]
     if ids is None:
         raise InputError(
             f"Column {candidate!r} names the candidate, so this is a long table. "
@@ -57,7 +58,7 @@ def table_sheets(table: Table, options: ScoreOptions) -> list[Sheet]:
     rows_of: dict[str, list[int]] = {}
     for row, owner in enumerate(owners):
         rows_of.setdefault(owner, []).append(row)
-    notes = (*table.notes, f"a long table with the score in {metric!r}")
+    notes = (*notes, f"a long table with the score in {metric!r}")
     return [
         Sheet((owner,), values[rows], _at(ids, rows), groups and _at(groups, rows), notes=notes)
         for owner, rows in rows_of.items()
@@ -71,6 +72,8 @@ def _at(labels: list[str], rows: list[int]) -> list[str]:
 def _id_column(table: Table, options: ScoreOptions) -> str | None:
     named = {name.lower(): name for name in table.names if name not in (options.candidate, options.metric)}
     unnamed = table.names[0] if table.named and table.names and table.names[0] in _UNNAMED else None
+    if "column2" in table.names:  # The names are the user's own numbering.
+        unnamed = None
     found = next((named[name] for name in _ID_NAMES if name in named), None)
     if found is not None and unnamed is not None:
         raise InputError(

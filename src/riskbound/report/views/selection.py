@@ -52,6 +52,7 @@ def _side(selection: Selection) -> str:
 def _name(name: Name, *, brief: bool = False) -> str:
     """Long names differ at either end, so the middle gives way."""
     text = f"column {name}" if isinstance(name, int) else name
+    text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
     if not brief or len(text) <= _NAME_LENGTH:
         return text
     return f"{text[:15]}...{text[18 - _NAME_LENGTH :]}"
@@ -68,13 +69,21 @@ def _claim(selection: Selection) -> str:
     )
 
 
+def _method(selection: Selection) -> str:
+    paid = selection.evidence.levels["winner"].tests
+    if selection.tried == 1:
+        return selection.method
+    rest = f"; the other {selection.tried - paid:,} could hardly have won" if paid < selection.tried else ""
+    return f"{selection.method}, with a union bound over {paid:,}{rest}"
+
+
 def _facts(selection: Selection) -> Facts:
     count, regret = len(selection.candidates), _score(selection, selection.regret, "up")
-    rows = [("Examples", f"{selection.n:,}"), ("Method", selection.method)]
+    rows = [("Examples", f"{selection.n:,}"), ("Method", _method(selection))]
     if count > 1:
         best = "the truly best" if selection.tried == count else "the truly best listed candidate"
         rows += [
-            ("Tied", f"{len(selection.tied):,} of {count:,} are not shown to be worse; {best} is among them"),
+            ("Tied", f"{len(selection.tied):,} of {count:,} not shown to be worse; this set holds {best}"),
             ("Regret", f"the winner trails {best} by at most {regret.replace('%', ' points')}"),
         ]
     return Facts(rows)

@@ -1,0 +1,53 @@
+"""Score matrices whose true means are known, and slow twins of the paired comparisons."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+
+from riskbound.bounds import betting_upper
+
+DEPENDENCES = ("equal", "independent", "correlated", "duplicated")
+
+
+def true_means(dependence, count):
+    if dependence == "equal":
+        return np.full(count, 0.6)
+    if dependence == "duplicated":
+        return np.repeat(np.linspace(0.7, 0.6, count // 2), 2)
+    return np.append(np.linspace(0.7, 0.64, count - 3), [0.45, 0.1, 0.05])
+
+
+def draw(rng, dependence, kind, n, count):
+    """Each score is a function of one uniform number, so that dependence leaves its mean alone."""
+    uniforms, means = rng.random((n, count)), true_means(dependence, count)
+    if dependence == "correlated":
+        uniforms = np.where(rng.random((n, count)) < 0.9, rng.random((n, 1)), uniforms)
+    if dependence == "duplicated":
+        uniforms = np.repeat(uniforms[:, ::2], 2, axis=1)
+    real = uniforms ** (1 / means - 1)
+    share = {"binary": 0, "rarely fractional": 1 / n, "real": 1}[kind]
+    return np.where(rng.random((n, 1)) < share, real, uniforms < means)
+
+
+def sign_tail(wins, losses):
+    total = wins + losses
+    return Fraction(sum(math.comb(total, count) for count in range(wins, total + 1)), 2**total)
+
+
+def beats_by_signs(own, other, level):
+    """The arguments are scores: higher is better."""
+    return sign_tail(int((own > other).sum()), int((own < other).sum())) <= level
+
+
+def distance_by_betting(own, other, level):
+    """An upper bound on how far `own` trails `other`."""
+    return 2 * betting_upper((1 + other - own) / 2, delta=level) - 1
+
+
+def beats_by_betting(own, other, level):
+    return distance_by_betting(own, other, level) < 0
+
+
+def all_pairs(scores, beats, level):
+    return np.array([[beats(own, other, level) for other in scores.T] for own in scores.T])
