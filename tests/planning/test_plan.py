@@ -60,6 +60,11 @@ def test_a_tiny_gap_gets_a_size_that_is_enough_and_near_the_normal_one():
     assert "slightly smaller" in plan.notes[0]
 
 
+def test_a_high_power_at_a_narrow_gap_is_near_the_least_possible():
+    plan = rb.plan(risk=0.02, true_risk=0.0199, power=0.999999)
+    assert plan.necessary <= plan.n < 1.002 * plan.necessary
+
+
 def test_training_sets_agree_with_a_scan():
     generator = np.random.default_rng(2)
     for options in [
@@ -105,6 +110,7 @@ def test_necessary_sizes_come_from_the_lower_bounds_within_their_conditions():
     assert rb.plan(risk=0.01, vc=64, delta=0.08, agnostic=True).necessary == 2001
     assert rb.plan(risk=0.01, vc=1).necessary is None
     sizes = [rb.plan(risk=0.01, lipschitz=1, features=p).necessary for p in (2, 4, 8)]
+    assert rb.plan(risk=1e-9, lipschitz=1, features=1).necessary == 10**9 // 64 + 1
     assert sizes == [(7**p - 1) // 4 + 1 for p in (2, 4, 8)]
 
 

@@ -23,6 +23,11 @@ def quantile(power: float, n: int, rate: float, guess: int | None = None) -> int
     return least(lambda errors: chance_of_at_most(errors, n, rate) >= power, start=0, guess=guess, limit=n)
 
 
+def _likeliest(n: int, rate: float) -> float:
+    mode = math.floor((n + 1) * rate)
+    return chance_of_at_most(mode, n, rate) - chance_of_at_most(mode - 1, n, rate)
+
+
 @dataclass(frozen=True)
 class BinomialTest:
     """Rows pass if the exact binomial bound on their errors, at delta * exp(-log_cost), is within `risk`."""
@@ -31,12 +36,19 @@ class BinomialTest:
     delta: float
     log_cost: float = 0.0
 
+    def bound(self, errors: int, n: int) -> float:
+        return bounds.binomial_upper(errors, n, delta=self.delta, log_cost=self.log_cost)
+
     def passes(self, errors: int, n: int) -> bool:
-        return bounds.binomial_upper(errors, n, delta=self.delta, log_cost=self.log_cost) <= self.risk
+        return self.bound(errors, n) <= self.risk
 
     def rows_for(self, errors: int, guess: int | None = None) -> int:
         """The fewest rows that pass with this many errors."""
-        guess = guess or math.ceil(min((errors + 1) / self.risk, LARGEST_EXACT))
+        guess = guess or errors + 1
+        for _ in range(3):  # the bound falls nearly as 1/n
+            guess = max(
+                errors + 1, math.ceil(min(guess * self.bound(errors, guess) / self.risk, LARGEST_EXACT))
+            )
         return least(lambda n: self.passes(errors, n), start=errors + 1, guess=guess, limit=LARGEST_EXACT)
 
     def allowed_errors(self, n: int) -> int:
@@ -63,14 +75,16 @@ class BinomialTest:
     def assured_power(self, n: int, true_risk: float) -> float:
         """A power that n rows, and any more, are sure to have.
 
-        Both parts rise with n. The coin is worth at most the likeliest count's probability, which falls with
-        n. And by Chernoff's bound, a rate that is far from both risks in kl separates them.
+        It is the greatest of three values that rise with n. The coin is worth at most the likeliest count's
+        probability, which falls with n: that much power, or that much of the level. And by Chernoff's bound,
+        a rate that is far from both risks in kl separates them.
         """
-        mode = math.floor((n + 1) * true_risk)
-        likeliest = chance_of_at_most(mode, n, true_risk) - chance_of_at_most(mode - 1, n, true_risk)
+        powers = [self.best_possible_power(n, true_risk) - _likeliest(n, true_risk)]
+        if (level := self.delta * math.exp(-self.log_cost) - _likeliest(n, self.risk)) > 0:
+            powers.append(BinomialTest(self.risk, level).best_possible_power(n, true_risk))
         between = self._chernoff_rate(n)
         chernoff = -math.expm1(-n * bounds.bernoulli_kl(between, true_risk)) if between > true_risk else 0.0
-        return max(self.best_possible_power(n, true_risk) - likeliest, chernoff)
+        return max(*powers, chernoff)
 
     def rows_for_power(self, true_risk: float, power: float) -> tuple[int, bool]:
         """The n from which the power holds for good, and whether no smaller n does.

@@ -7,6 +7,7 @@ the realisable case, and the excess risk of the empirical risk minimiser in the 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 from riskbound import bounds
@@ -33,7 +34,7 @@ class HardCase:
     """The class shatters `points` points, and a wrong sign on one of them costs `scale`."""
 
     points: int
-    scale: float = 1.0
+    scale: Fraction = Fraction(1)
     realisable_only: bool = False
 
 
@@ -141,8 +142,8 @@ def lipschitz_class(lipschitz: float, features: int, agnostic: bool, delta: floa
 
     def hard_case(risk: float) -> HardCase:
         # On a grid of this spacing the class takes any pattern of the values 1/2 +- height/2.
-        height = min(1.0, 16 * risk)
-        side = math.floor(lipschitz / height) + 1
+        height = min(Fraction(1), 16 * Fraction(repr(risk)))
+        side = math.floor(Fraction(repr(lipschitz)) / height) + 1
         points = side**features if features * math.log10(side) < 100 else _LARGEST_SHATTERED
         return HardCase(points, height / 2, realisable_only=True)
 

@@ -73,7 +73,7 @@ def necessary_rows(hard: HardCase, risk: float, agnostic: bool, delta: float) ->
     A learner may ignore rows, so it fails with any smaller n as well. See `realisable_minimax_lower` and
     `agnostic_minimax_lower` in `rb.bounds`; the realisable case is a special agnostic one.
     """
-    error, points, failing = Fraction(repr(risk)) / Fraction(repr(hard.scale)), hard.points, []
+    error, points, failing = Fraction(repr(risk)) / hard.scale, hard.points, []
     if delta < _REALISABLE_CHANCE and points >= 2:
         n = math.floor((points - 1) / (32 * error))
         failing += [n] if 4 * n >= points - 1 else []
