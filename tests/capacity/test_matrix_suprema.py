@@ -20,7 +20,7 @@ MATRICES = {
     "zeros": np.zeros((9, 2)),
     "0/1 above +-1": np.vstack([RNG.integers(0, 2, (74, 5)), RNG.choice([-1, 1], (74, 5))]),
     "0/1 but for the last entry": np.append(RNG.integers(0, 2, 599), 0.5).reshape(100, 6),
-    "real": RNG.normal(size=(203, 37)) * 1e3,
+    "real": RNG.normal(size=(531, 37)) * 1e3,
     "real and sparse": RNG.normal(size=(203, 37)) * (RNG.random((203, 37)) < 0.01),
     "0/1 and sparse": RNG.random((203, 37)) < 0.01,
 }

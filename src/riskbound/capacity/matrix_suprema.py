@@ -81,7 +81,7 @@ def matrix_suprema(
         try:
             return _two_valued(matrix, signs, n_jobs, tile or _tile(matrix, signs, n_jobs, 2**15, 512))
         except _NotTwoValuedError:
-            return _real(matrix, signs, n_jobs, tile or _tile(matrix, signs, n_jobs, 2**12, 128), dense=True)
+            return _real(matrix, signs, n_jobs, tile or _tile(matrix, signs, n_jobs, 2**13, 256), dense=True)
     return _real(matrix, signs, n_jobs, tile or Tile(2**16, 2**16, 64), dense=False)
 
 

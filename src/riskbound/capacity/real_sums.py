@@ -6,7 +6,7 @@ float. Additions then commute, so no method, thread count or block size can chan
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from llvmlite import ir
@@ -23,6 +23,10 @@ DRAWS_FOR_TABLES = 48
 # Eight tables, each with the 16 subset sums of 4 rows over 16 columns, fill 16 KiB of first-level cache.
 _TABLES, _TABLE_ROWS, _COLUMNS = 8, 4, 16
 _ENTRIES, _ROWS = 2**_TABLE_ROWS, _TABLES * _TABLE_ROWS
+# This many rows are rounded at a time, and stay in second-level cache.
+_BAND = 256
+
+_Scales: TypeAlias = tuple[float, float, float]
 
 
 @dataclass(frozen=True)
@@ -57,18 +61,18 @@ def dense_sums(block: Array, first_row: int, signs: Signs, grid: Grid) -> tuple[
     height, width = block.shape
     values = np.asarray(block, np.float32 if block.dtype == np.float32 else np.float64)
     values = np.lib.stride_tricks.as_strided(np.require(values, requirements="A"), writeable=False)
-    strips = -(-width // _COLUMNS)
+    strips, scales = -(-width // _COLUMNS), (1 / grid.step, grid.middle, 1 / grid.span)
     moments = np.zeros((3, strips * _COLUMNS))
     if len(signs) < DRAWS_FOR_TABLES:
         steps = np.empty((height, strips * _COLUMNS))
-        _round_rows(values, 1 / grid.step, grid.middle, 1 / grid.span, steps, moments)
+        _round_rows(values, scales, steps, moments)
         return signs.dense(first_row, first_row + height).T @ steps[:, :width], moments[1:, :width]
     words = np.ascontiguousarray(signs.packed(first_row, first_row + height).T)
-    steps = np.empty((-(-height // _ROWS) * _ROWS, strips * _COLUMNS))
-    steps[height:] = steps[:, width:] = 0
-    _round_rows(values, 1 / grid.step, grid.middle, 1 / grid.span, steps, moments)
+    steps, tables = _aligned(_BAND, strips * _COLUMNS), _aligned(_TABLES * _ENTRIES, _COLUMNS)
+    chosen = _aligned(strips, len(signs), _COLUMNS)
+    _look_up(values, scales, words, steps, tables, chosen, moments)
     sums = np.empty((len(signs), strips * _COLUMNS))
-    _look_up(steps, words, moments[0], _aligned(_TABLES * _ENTRIES), _aligned(len(signs)), sums)
+    _signed(chosen, moments[0], sums)
     return sums[:, :width], moments[1:, :width]
 
 
@@ -83,22 +87,23 @@ def sparse_sums(block: Any, first_row: int, signs: Signs, grid: Grid) -> tuple[F
     )
 
 
-def _aligned(rows: int) -> Floats:
-    """Scratch rows that start on a cache line, so that a vector costs one load."""
-    spare = np.empty(rows * _COLUMNS + 8)
-    return spare[-spare.ctypes.data % 64 // 8 :][: rows * _COLUMNS].reshape(rows, _COLUMNS)
+def _aligned(*shape: int) -> Floats:
+    """Zeros that start on a cache line, so that a vector costs one load."""
+    spare = np.zeros(math.prod(shape) + 8)
+    return spare[-spare.ctypes.data % 64 // 8 :][: math.prod(shape)].reshape(shape)
 
 
 @njit(nogil=True, cache=True)
-def _round_rows(
-    values: Array, per_step: float, middle: float, per_span: float, steps: Floats, moments: Floats
-) -> None:
+def _round_rows(values: Array, scales: _Scales, steps: Floats, moments: Floats) -> None:
     """Round to the grid, and add up each column's steps and its two kinds of squares."""
+    per_step, middle, per_span = scales
     total, about_zero, about_middle = moments[0], moments[1], moments[2]
+    # A loop that only copies keeps many reads from memory in flight.
+    for row in range(values.shape[0]):
+        for column in range(values.shape[1]):
+            steps[row, column] = values[row, column]
     for row in range(values.shape[0]):
         target = steps[row]
-        for column in range(values.shape[1]):
-            target[column] = values[row, column]
         for column in range(values.shape[1]):
             value = np.rint(target[column] * per_step)
             target[column] = value
@@ -109,20 +114,32 @@ def _round_rows(
 
 @njit(nogil=True, cache=True)
 def _look_up(
-    steps: Floats, words: Array, totals: Floats, tables: Floats, chosen: Floats, sums: Floats
+    values: Array,
+    scales: _Scales,
+    words: Array,
+    steps: Floats,
+    tables: Floats,
+    chosen: Floats,
+    moments: Floats,
 ) -> None:
-    """Add up the rows whose sign is +1, four at a time. The signed sum is twice that less the total."""
-    for first in range(0, steps.shape[1], _COLUMNS):
-        for draw in range(len(chosen)):
-            for column in range(_COLUMNS):
-                chosen[draw, column] = 0.0
-        for row in range(0, len(steps), _ROWS):
-            _add_rows(steps, row * steps.shape[1] + first, words[row // 64], row % 64, tables, chosen)
-        total = totals[first : first + _COLUMNS]
-        for draw in range(len(chosen)):
-            target = sums[draw, first : first + _COLUMNS]
-            for column in range(_COLUMNS):
-                target[column] = 2 * chosen[draw, column] - total[column]
+    """Add up the rows whose sign is +1, four at a time. Stale rows past the end have no such signs."""
+    for start in range(0, len(values), _BAND):
+        band = values[start : start + _BAND]
+        _round_rows(band, scales, steps, moments)
+        for strip in range(len(chosen)):
+            for row in range(0, len(band), _ROWS):
+                corner = row * steps.shape[1] + strip * _COLUMNS
+                _add_rows(steps, corner, words[(start + row) // 64], row % 64, tables, chosen[strip])
+
+
+@njit(nogil=True, cache=True)
+def _signed(chosen: Floats, totals: Floats, sums: Floats) -> None:
+    """A signed sum is twice the sum of the chosen rows, less the total."""
+    for draw in range(len(sums)):
+        for strip in range(len(chosen)):
+            for lane in range(_COLUMNS):
+                column = np.uint64(strip * _COLUMNS + lane)
+                sums[draw, column] = 2 * chosen[strip, draw, lane] - totals[column]
 
 
 def _emit_tables(builder: Any, corner: Any, stride: Any, tables: Any) -> None:
