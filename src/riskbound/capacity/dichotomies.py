@@ -21,7 +21,7 @@ _MOST_WEIGHTS = 2 * 10**9
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Dichotomies(Result):
-    """`count` labellings occur on these `n` rows. `growth` bounds the count on any n rows, if the class knows."""
+    """`count` labellings occur on these `n` rows. `growth`, if known, bounds the count on any n rows."""
 
     result_name = "dichotomies"
 
@@ -33,7 +33,7 @@ class Dichotomies(Result):
 
     @cached_property
     def matrix(self) -> Array:
-        """The labellings as int8 columns of -1 and +1, built on first use. A huge list raises `InputError`."""
+        """The labellings as int8 columns of -1 and +1, built on first use. A huge list is refused."""
         matrix = self._listing()
         matrix.flags.writeable = False
         return matrix
@@ -42,8 +42,8 @@ class Dichotomies(Result):
 def dichotomies(hypotheses: Any, X: Any = None) -> Dichotomies:
     """Count and list the labellings that a binary class gives to the rows of X.
 
-    `hypotheses` may instead be a matrix of 0 and 1, or of -1 and +1, with a hypothesis in each column. A class
-    that cannot list its labellings is asked for them through its supremum, a row at a time.
+    `hypotheses` may instead be a matrix of 0 and 1, or of -1 and +1, with a hypothesis in each column. A
+    class that cannot list its labellings is asked for them through its supremum, a row at a time.
 
     >>> from riskbound.classes import Halfspaces
     >>> dichotomies(Halfspaces(), [[0, 0], [0, 1], [1, 0], [1, 1]]).count
@@ -144,8 +144,8 @@ def achieved(hypotheses: HypothesisClass, sample: Floats, prefixes: Array) -> Ma
             )
         if not ((np.abs(errors - np.rint(errors)) < 1e-6) & (errors > -0.5)).all():
             raise InputError(
-                f"Labellings need a class with values -1 and +1, but the supremum of {type(hypotheses).__name__} "
-                "shows other values."
+                "Labellings need a class with values -1 and +1, but the supremum of "
+                f"{type(hypotheses).__name__} shows other values."
             )
         answers.append(errors < 0.5)
     return np.concatenate(answers)
@@ -166,8 +166,8 @@ def _listed(hypotheses: HypothesisClass, sample: Floats) -> Array:
         # The count never falls, so the rows still to come cost at least as much as this one.
         if asked + 2 * prefixes.shape[1] * (n - row) > most:
             raise InputError(
-                f"Listing the labellings of {n:,} rows through the supremum needs more than the limit of {most:,} "
-                "weight vectors. Use fewer rows, or give the class a dichotomies method."
+                f"Listing the labellings of {n:,} rows through the supremum needs more than the limit "
+                f"of {most:,} weight vectors. Use fewer rows, or give the class a dichotomies method."
             )
         longer = extended(prefixes)
         occurs = achieved(hypotheses, sample, longer)

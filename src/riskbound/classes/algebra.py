@@ -146,6 +146,12 @@ class Scaled(Derived):
         return lambda X: abs(self.factor) * float(bound(X))
 
     @property
+    def second_moment(self) -> Callable[[Any], float]:
+        """factor^2 times the base's."""
+        moment = self.base.second_moment
+        return lambda X: self.factor * self.factor * float(moment(X))
+
+    @property
     def growth(self) -> Any:
         """Complements have the base's growth function."""
         return _binary_base(self).growth
@@ -173,6 +179,11 @@ class ConvexHull(Derived):
     def witness(self) -> Any:
         """The base's witness."""
         return self.base.witness
+
+    @property
+    def second_moment(self) -> Any:
+        """The base's, since squares are convex."""
+        return self.base.second_moment
 
     @property
     def rademacher_bound(self) -> Any:
@@ -222,6 +233,11 @@ class Symmetrized(Derived):
         return witness
 
     @property
+    def second_moment(self) -> Any:
+        """The base's."""
+        return self.base.second_moment
+
+    @property
     def growth(self) -> Callable[[int, int], int]:
         """An upper bound: twice the base's, and at most 2^n."""
         growth = _binary_base(self).growth
@@ -234,7 +250,7 @@ class Symmetrized(Derived):
 
     @property
     def vc_dimension(self) -> Callable[[int], float]:
-        """An upper bound: 2d + 1, since by Sauer's lemma the base gives under half the labellings of 2d + 2 points."""
+        """An upper bound: 2d + 1, as Sauer's bound on 2d + 2 points is under half of all labellings."""
         dimension = _binary_base(self).vc_dimension
         return lambda p: 2 * dimension(p) + 1
 

@@ -1,14 +1,16 @@
 """The sets {v : f . v > 0} that linear functions f cut from finitely many vectors, exactly, in any dimension.
 
-Pin vectors until the functions that vanish on them form a plane, and turn f once around that plane. Each other
-vector enters and leaves the set once. A small change of f then labels the pinned flat as a problem of lower
-rank, and moves nothing else unless f vanishes on other vectors too. Every cell of the arrangement of the
-hyperplanes f . v = 0 is the origin, a ray in such a plane, or borders on a sector of one, so every set is met.
+Pin vectors until the functions that vanish on them form a plane, and turn f once around that plane. Each
+other vector enters and leaves the set once. A small change of f then labels the pinned flat as a problem of
+lower rank, and moves nothing else unless f vanishes on other vectors too. Every cell of the arrangement of
+the hyperplanes f . v = 0 is the origin, a ray in such a plane, or borders on a sector of one, so every set is
+met.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from itertools import accumulate, pairwise
 from operator import xor
 
@@ -29,6 +31,8 @@ from riskbound.core.errors import InputError
 
 # A step is about a microsecond of arithmetic on long integers.
 MOST_STEPS = 30_000_000
+_MOST_STEPS_KEPT = 4_000_000
+_FEW_ROWS = 12
 _CLEARLY_NOT_ZERO = 1e-8
 
 
@@ -40,9 +44,9 @@ class _Turn:
     """
 
     start: Mask
-    rows: Indices
-    moves: Floats
-    stops: Indices
+    rows: Array
+    moves: Array
+    stops: Array
     sector: Mask
     flat: Indices
 
@@ -57,20 +61,11 @@ class Arrangement:
     @classmethod
     def of(cls, values: Floats, owner: str) -> "Arrangement":
         """Refuse at once if the work would pass the limit."""
-        rank = _evident_rank(values)
-        if rank == len(values):
-            return cls(None, rank)
-        _check_steps(owner, values, rank, bits=0)
-        integers = as_integers(values)[0]
-        bits = int(np.abs(integers).max()).bit_length()
-        _check_steps(owner, values, rank, bits)
-        arrangement = cls._of_integers(integers)
-        if arrangement.vectors is not None:
-            _check_steps(owner, values, arrangement.rank, bits)
-        return arrangement
+        return _latest(values.tobytes(), len(values), owner)
 
     @classmethod
-    def _of_integers(cls, vectors: Array) -> "Arrangement":
+    def of_integers(cls, vectors: Array) -> "Arrangement":
+        """Keep a basis of the columns."""
         columns = independent_columns(vectors)
         return cls(None if len(columns) == len(vectors) else vectors[:, columns], len(vectors))
 
@@ -104,9 +99,15 @@ class Arrangement:
                 best[turn.flat] = on_flat & turn.sector[top]
         return best
 
-    def sets(self, bits: list[int] | None = None) -> set[int]:
-        """Every set, as the sum of the `bits` of its rows. By default row i has bit i."""
-        bits = [1 << row for row in range(self.size)] if bits is None else bits
+    def sets(self) -> set[int]:
+        """Every set, with bit i for row i. Each is met many times over, which has its own cost."""
+        pins = max(0, self.rank - 2)
+        turns = 1 if self.vectors is None else math.comb(self.size, pins)
+        meetings = turns * 2 * (self.size - pins) << pins
+        _refuse_above_limit("a list of labellings", self.size, meetings // 10)
+        return self._sets([1 << row for row in range(self.size)])
+
+    def _sets(self, bits: list[int]) -> set[int]:
         found = {0}
         if self.vectors is None:
             for bit in bits:
@@ -117,11 +118,22 @@ class Arrangement:
             states = list(accumulate((bits[row] for row in turn.rows.tolist()), xor, initial=start))
             found.update(states[stop + 1] for stop in turn.stops[~turn.sector].tolist())
             along = [states[stop + 1] for stop in turn.stops[turn.sector].tolist()]
-            for on_flat in flat.sets([bits[row] for row in turn.flat]):
+            for on_flat in flat._sets([bits[row] for row in turn.flat]):
                 found.update(map(on_flat.__or__, along))
         return found
 
-    def _turns(self) -> Iterator[tuple[_Turn, "Arrangement"]]:
+    def _turns(self) -> Iterable[tuple[_Turn, "Arrangement"]]:
+        return (
+            self._kept_turns
+            if _turning_steps(self.size, self.rank) <= _MOST_STEPS_KEPT
+            else self._fresh_turns()
+        )
+
+    @cached_property
+    def _kept_turns(self) -> list[tuple[_Turn, "Arrangement"]]:
+        return list(self._fresh_turns())
+
+    def _fresh_turns(self) -> Iterator[tuple[_Turn, "Arrangement"]]:
         assert self.vectors is not None
         rank = self.vectors.shape[1]
         if rank == 0:
@@ -132,16 +144,17 @@ class Arrangement:
             only_pins = len(turn.flat) == max(0, rank - 2)
             yield (
                 turn,
-                Arrangement(None, len(turn.flat)) if only_pins else self._of_integers(padded[turn.flat]),
+                Arrangement(None, len(turn.flat)) if only_pins else self.of_integers(padded[turn.flat]),
             )
 
 
 def linear_rule(values: Floats, positive: Mask, *, strict: bool) -> tuple[int, ...]:
     """Integer coefficients of a linear function that is positive on exactly the given rows."""
-    if _evident_rank(values) == len(values):
+    # Many independent rows are slow for the exact method and easy for floats, whose answer is then checked.
+    if len(values) > _FEW_ROWS and _evident_rank(values) == len(values):
         scaled, exponents = _scaled(values)
         solution = np.linalg.lstsq(scaled, np.where(positive, 1.0, -1.0))[0]
-        whole, shifts = as_integers(solution[None])
+        whole, shifts = as_integers(solution[None].astype(float))
         rule = tuple(rescaled(whole[0].tolist(), (shifts - exponents).tolist()))
         if (is_positive(values, rule) == positive).all():
             return rule
@@ -151,8 +164,25 @@ def linear_rule(values: Floats, positive: Mask, *, strict: bool) -> tuple[int, .
     return tuple(rescaled(coefficients.tolist(), [-shift for shift in shifts]))
 
 
+@lru_cache(maxsize=1)
+def _latest(data: bytes, n: int, owner: str) -> Arrangement:
+    """The geometry costs most, and weights often come in many batches, so the latest sample's is kept."""
+    values = np.frombuffer(data).reshape(n, -1)
+    rank = _evident_rank(values)
+    if rank == n:
+        return Arrangement(None, rank)
+    _check_steps(owner, values, rank, bits=0)
+    integers = as_integers(values)[0]
+    bits = int(np.abs(integers).max()).bit_length()
+    _check_steps(owner, values, rank, bits)
+    arrangement = Arrangement.of_integers(integers)
+    if arrangement.vectors is not None:
+        _check_steps(owner, values, arrangement.rank, bits)
+    return arrangement
+
+
 def _planes(vectors: Array, first: int, last_pivot: int) -> Iterator[Array]:
-    """The vectors modulo each flat that leaves two dimensions. A flat is reached by its earliest basis only."""
+    """The vectors modulo each flat that leaves two dimensions, reached by its earliest basis only."""
     if vectors.shape[1] == 2:
         yield vectors
         return
@@ -180,8 +210,8 @@ def _turn(plane: Array) -> _Turn:
     events = times.argsort(kind="stable")
     stops = np.flatnonzero(np.diff(times[events], append=-1))
     sector = np.diff(times[events] // 2, append=-1)[stops] != 0
-    moves = 2.0 * entering[events] - 1
-    return _Turn(start, rows[events % len(rows)], moves, stops, sector, np.flatnonzero(pinned))
+    moves, moved = 2 * entering[events].astype(np.int8) - 1, rows[events % len(rows)].astype(np.int32)
+    return _Turn(start, moved, moves, stops.astype(np.int32), sector, np.flatnonzero(pinned))
 
 
 def _weights_along(turn: _Turn, weights: Floats, on_flat: Floats) -> Floats:
@@ -204,9 +234,22 @@ def _evident_rank(values: Floats) -> int:
 
 def _check_steps(owner: str, values: Floats, rank: int, bits: int) -> None:
     n, columns = values.shape
-    steps = math.comb(n + 1, max(0, rank - 2)) * (n + 100) + n * columns * min(n, columns) // 10
-    if steps * (1 + (bits * rank) ** 2 // 500_000) > MOST_STEPS:
+    turning = _turning_steps(n, rank) * _slowdown(bits * rank)
+    eliminating = n * columns * min(n, columns) // 10 * _slowdown(bits * min(n, columns))
+    _refuse_above_limit(owner, n, turning + eliminating)
+
+
+def _turning_steps(n: int, rank: int) -> int:
+    return math.comb(n + 1, max(0, rank - 2)) * (n + 100)
+
+
+def _slowdown(bits: int) -> int:
+    return 1 + bits**2 // 500_000
+
+
+def _refuse_above_limit(owner: str, n: int, steps: int) -> None:
+    if steps > MOST_STEPS:
         raise InputError(
-            f"Exact work for {owner} grows exponentially with the dimension, and these {n:,} points need more "
-            f"than the limit of {MOST_STEPS:,} steps. Use fewer rows or features, or the class's growth function."
+            f"Exact work for {owner} grows exponentially with the dimension, and these {n:,} points "
+            f"need more than the limit of {MOST_STEPS:,} steps. Use fewer rows or features."
         )

@@ -29,11 +29,12 @@ class HypothesisClass(Protocol):
     - `witness(X, weights)`: a `Hypothesis` that attains the supremum for one weight vector of shape (n,).
     - `growth(n, p)`: an int no less than the number of dichotomies on any n points with p features.
     - `vc_dimension(p)`: no less than the VC dimension with p features; `math.inf` if there is none.
-    - `dichotomies(X)`: the distinct labellings of X by a binary class, as the columns of an int8 matrix of -1 and +1
-      with one row for each row of X, in any order. It calls `check_listing` first, so that a huge list is refused.
+    - `second_moment(X)`: no less than the greatest mean of h(x)^2 over the rows of X.
+    - `dichotomies(X)`: the distinct labellings of X, as int8 columns of -1 and +1 in any order. It calls
+      `check_listing` first, so that a huge list is refused.
     - `dichotomy_count(X)`: their number, for a class that can count more of them than it can list.
-    - `shattered_set(p, size=None)`: `size` rows with p features that the class shatters; by default the largest
-      such set known, which has `vc_dimension(p)` rows wherever that is exact.
+    - `shattered_set(p, size=None)`: `size` rows with p features that the class shatters; by default the
+      largest such set known, which has `vc_dimension(p)` rows wherever that is exact.
     - `rademacher_bound(X)`: an analytic upper bound on the Rademacher average on X.
     """
 
@@ -45,6 +46,6 @@ def check_listing(rows: int, columns: int) -> None:
     """Refuse, before it is built, a list of up to `columns` labellings that would not fit in memory."""
     if rows * columns > LARGEST_LISTING:
         raise InputError(
-            f"The labellings of these {rows:,} rows could fill more than {LARGEST_LISTING:,} cells, the limit for "
-            "a listing. Use fewer rows, or the class's growth function, which bounds their number."
+            f"The labellings of these {rows:,} rows could fill more than {LARGEST_LISTING:,} cells, the "
+            "limit for a listing. Use fewer rows, or the class's growth function, which bounds their number."
         )

@@ -1,8 +1,9 @@
 """A Lipschitz map, or a loss, applied to the values of a class.
 
 On a binary base any map is affine, so the supremum carries over exactly. On a real base it does not. The
-contraction lemma, Rad(map of F) <= lipschitz * Rad(F), holds for the average over signs and not for each weight
-vector, so it enters through `rademacher_bound`, while `supremum` bounds each row apart and is an upper value.
+contraction lemma, Rad(map of F) <= lipschitz * Rad(F), holds for the average over signs and not for each
+weight vector, so it enters through `rademacher_bound`, while `supremum` bounds each row apart and is an upper
+value.
 """
 
 import math

@@ -31,7 +31,7 @@ _SHOWN_POINTS = 8
 @storable("convex polygon")
 @dataclass(frozen=True, eq=False)
 class Polygon:
-    """+1 in the closed polygon whose `corners` run anticlockwise, else -1. It may be a segment, a point or empty."""
+    """+1 in the closed polygon, else -1. The `corners` run anticlockwise, and may be fewer than three."""
 
     corners: Floats
 

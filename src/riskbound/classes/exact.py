@@ -1,4 +1,4 @@
-"""Geometry without rounding. Floats are integers times a power of two, and Python's integers never overflow."""
+"""Geometry without rounding. A float is an integer times a power of two, and integers never overflow."""
 
 import math
 from decimal import Context
@@ -87,12 +87,17 @@ def separator(vectors: Array, positive: Mask, *, strict: bool) -> list[int]:
 
 
 def linear_form(coefficients: tuple[int, ...], terms: list[str], offset: int = 0) -> str:
-    """The test "sum of coefficient * term + offset > 0" in words, scaled so that the largest coefficient is 1."""
+    """The test "sum of coefficient * term + offset > 0" in words, with the largest coefficient 1."""
     largest, text = max(map(abs, coefficients)), ""
-    rounded = Context(prec=6)
     for coefficient, term in zip(coefficients, terms, strict=True):
         if coefficient:
-            size = f"{rounded.divide(abs(coefficient), largest):g} "
+            size = _ratio(abs(coefficient), largest)
             sign = (" - " if coefficient < 0 else " + ") if text else "-" * (coefficient < 0)
-            text += sign + ("" if abs(coefficient) == largest else size) + term
-    return f"{text} > {rounded.divide(-offset, largest):g}"
+            text += sign + (term if size == "1" else f"{size} {term}")
+    return f"{text} > {_ratio(-offset, largest)}"
+
+
+def _ratio(numerator: int, denominator: int) -> str:
+    """Six digits of a ratio that may lie beyond the range of floats."""
+    ratio = Context(prec=6).divide(numerator, denominator).normalize()
+    return f"{ratio:f}" if abs(ratio.adjusted()) < 6 else f"{ratio:e}"

@@ -1,6 +1,7 @@
 """The fast path of half-spaces with one or two features: O(n^2 log n), then O(n^2) for each weight vector."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
@@ -14,8 +15,9 @@ from riskbound.core.threads import map_in_threads
 
 Answer = TypeVar("Answer")
 
-MOST_POINTS = 20_000
+MOST_POINTS = 20_000  # Their indices must fit in 16 bits.
 _EVENTS_AT_ONCE = 2**17
+_MOST_POINTS_KEPT = 5000
 
 
 def count(points: Floats) -> int:
@@ -31,9 +33,10 @@ def suprema(points: Floats, weights: Floats) -> Floats:
         least, most = ([np.zeros(LANES, block.dtype) for block in blocks] for _ in range(2))
         for block, low, high in zip(blocks, least, most, strict=True):
             extremes(first, orders, stops, block, low, high)
-        return np.maximum(total - 2 * from_lanes(least, len(total)), 2 * from_lanes(most, len(total)) - total)
+        lightest, heaviest = from_lanes(least, len(total)), from_lanes(most, len(total))
+        return np.asarray(np.maximum(total - 2 * lightest, 2 * heaviest - total))
 
-    return np.asarray(np.max(_over_turns(points, sweep, len(blocks)), axis=0))
+    return np.asarray(np.max(_over_turns(points, sweep), axis=0))
 
 
 def best_set(points: Floats, weights: Floats) -> Mask:
@@ -54,7 +57,7 @@ def best_set(points: Floats, weights: Floats) -> Mask:
     return max(_over_turns(points, search), key=lambda inside: float(weights @ inside))
 
 
-def _over_turns(points: Floats, use: Callable[[int, Array, Mask], Answer], passes: int = 1) -> list[Answer]:
+def _over_turns(points: Floats, use: Callable[[int, Array, Mask], Answer]) -> list[Answer]:
     n = len(points)
     if n > MOST_POINTS:
         raise InputError(
@@ -62,10 +65,21 @@ def _over_turns(points: Floats, use: Callable[[int, Array, Mask], Answer], passe
             "Use fewer rows, or the class's growth function."
         )
 
-    def work(pivots: slice) -> Answer:
-        shape = (len(range(n)[pivots]), n - 1)
-        orders, stops = np.empty(shape, np.int32), np.empty(shape, bool)
+    kept = _kept_turns(points.tobytes()) if n <= _MOST_POINTS_KEPT else None
+
+    def work(pivots: range) -> Answer:
+        if kept is not None and pivots in kept:
+            return use(pivots.start, *kept[pivots])
+        orders, stops = np.empty((len(pivots), n - 1), np.int16), np.empty((len(pivots), n - 1), bool)
         turns(points, pivots.start, orders, stops)
+        if kept is not None:
+            kept[pivots] = orders, stops
         return use(pivots.start, orders, stops)
 
-    return map_in_threads(work, column_slices(n, n * (1 + passes // 64), _EVENTS_AT_ONCE))
+    return map_in_threads(work, [range(n)[part] for part in column_slices(n, n, _EVENTS_AT_ONCE)])
+
+
+@lru_cache(maxsize=1)
+def _kept_turns(points: bytes) -> dict[range, tuple[Array, Mask]]:
+    """Room for the turns of the latest sample. Sorting costs most, and weights often come in many batches."""
+    return {}

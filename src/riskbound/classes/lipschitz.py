@@ -1,9 +1,9 @@
 """Bounded Lipschitz functions on any metric space.
 
-Centre the range to [-B, B]. Only differences f(x) - f(z) between a positive and a negative weight need a limit:
-any values that obey those extend to a member that is no worse. The dual problem is a transport: the supremum is
-B |sum of weights| plus the cheapest way to move the lighter sign's weight onto the other's, at the price
-min(constant * distance, 2 B).
+Centre the range to [-B, B]. Only differences f(x) - f(z) between a positive and a negative weight need a
+limit: any values that obey those extend to a member that is no worse. The dual problem is a transport: the
+supremum is B |sum of weights| plus the cheapest way to move the lighter sign's weight onto the other's, at
+the price min(constant * distance, 2 B).
 """
 
 from collections.abc import Callable, Sequence
@@ -57,8 +57,8 @@ class LipschitzFunction:
 class LipschitzFunctions:
     """The functions into `value_range` with |f(x) - f(z)| <= constant * distance(x, z).
 
-    `metric` is "euclidean", "cityblock", "chebyshev", "hamming" (the share of features that differ), or a function
-    from two samples to their matrix of distances.
+    `metric` is "euclidean", "cityblock", "chebyshev", "hamming" (the share of features that differ), or a
+    function from two samples to their matrix of distances.
 
     >>> LipschitzFunctions(0.25).supremum([0, 1, 100], [[1], [-1], [1]])
     array([1.25])
@@ -79,7 +79,7 @@ class LipschitzFunctions:
             raise unknown_name("metric", self.metric, _METRICS)
 
     def supremum(self, X: Any, weights: Any, /) -> Floats:
-        """The greatest weighted sum for each column: an assignment for small whole weights, else a linear programme."""
+        """The greatest weighted sum for each column, by an assignment or else a linear programme."""
         points, (low, high) = Points.of(X), self.value_range
         merged = points.weights(weights)
         centred = np.array([self._centred_supremum(points.rows, column) for column in merged.T])
@@ -107,8 +107,9 @@ class LipschitzFunctions:
         (low, high), positive, negative = self.value_range, rows[weights > 0], rows[weights < 0]
         if len(positive) * len(negative) > most_pairs:
             raise InputError(
-                f"Exact work for LipschitzFunctions is limited to {MOST_MATCHED:,} rows with weights -1 and +1; for "
-                f"other weights or a witness, to {MOST_PAIRS:,} pairs of opposite sign. Use fewer rows."
+                f"Exact work for LipschitzFunctions is limited to {MOST_MATCHED:,} rows with weights -1 "
+                f"and +1; for other weights or a witness, to {MOST_PAIRS:,} pairs of opposite sign. "
+                "Use fewer rows."
             )
         return (
             np.minimum(_rises(self.constant, self.metric, positive, negative), high - low) / (high - low) * 2

@@ -24,7 +24,7 @@ def turns(points: Floats, first: int, orders: Array, stops: Mask) -> None:
     point changes sides as the line passes it, and `stops` marks the ends of slopes that a later point has.
     """
     count = len(points) - 1
-    spare = np.empty(count, np.int32)
+    spare = np.empty(count, orders.dtype)
     for index in range(len(orders)):
         pivot, order = first + index, orders[index]
         for place in range(count):
@@ -93,7 +93,7 @@ def _compare(points: Floats, pivot: int, one: int, other: int) -> int:
     # The margin covers rounding and underflow. After an overflow the test fails.
     if abs(left - right) > 1e-15 * (abs(left) + abs(right)) + 1e-300:
         return same_side if left > right else -same_side
-    return same_side * _orientation(ax, ay, bx, by, cx, cy)
+    return same_side * int(_orientation(ax, ay, bx, by, cx, cy))
 
 
 @njit(nogil=True, cache=True)
@@ -104,7 +104,7 @@ def _orientation(ax: float, ay: float, bx: float, by: float, cx: float, cy: floa
     terms = np.empty((2, _TERMS), np.int64)
     for index, (u, v) in enumerate(((ax, by), (-ay, bx), (bx, cy), (-by, cx), (cx, ay), (-cy, ax))):
         _insert_product(terms, 3 * index, u, v)
-    return _sign_of_sum(terms)
+    return int(_sign_of_sum(terms))
 
 
 @njit(nogil=True, cache=True)

@@ -43,12 +43,13 @@ class PositiveSet:
 class PositiveSets(SetClass):
     """+1 where f(x) > 0, else -1, for f in the span of `basis`.
 
-    Each basis function takes the matrix X and returns one value for each row, from that row alone. The geometry
-    is exact for the floats that they return. The sets {f >= 0} are the complements, and have the same capacity.
+    Each basis function takes the matrix X and returns one value for each row, from that row alone. The
+    geometry is exact for the floats that they return. The sets {f >= 0} are the complements, and have the
+    same capacity.
 
-    >>> discs = PositiveSets([lambda X: 1, lambda X: X[:, 0], lambda X: X[:, 1], lambda X: (X**2).sum(axis=1)])
-    >>> discs.vc_dimension(2), discs.dichotomies([[0, 0], [0, 1], [1, 0], [1, 1]]).shape
-    (4, (4, 14))
+    >>> quadratics = PositiveSets([lambda X: 1, lambda X: X[:, 0], lambda X: X[:, 0] ** 2])
+    >>> quadratics.vc_dimension(), quadratics.dichotomies([1, 2, 3, 4]).shape
+    (3, (4, 14))
     """
 
     basis: Basis
@@ -78,19 +79,19 @@ class PositiveSets(SetClass):
         return points.labellings(arrangement.sets())
 
     def growth(self, n: int, p: int = 1) -> int:
-        """An upper bound: Sauer's for r functions, or the number of cells that n hyperplanes make, if less."""
+        """An upper bound: Sauer's for r functions, or the number of cells of n hyperplanes, if less."""
         return _most_sets(check_count("n", n), len(self.basis))
 
     def vc_dimension(self, p: int = 1) -> int:
         """The number r of basis functions: exact if they are linearly independent, else an upper bound.
 
-        On r + 1 points, some c with a positive entry has sum_i c_i f(x_i) = 0 for every f. An f that is positive
-        exactly where c is would make that sum positive (Dudley, 1978).
+        On r + 1 points, some c with a positive entry has sum_i c_i f(x_i) = 0 for every f. An f that is
+        positive exactly where c is would make that sum positive (Dudley, 1978).
         """
         return len(self.basis)
 
     def shattered_set(self, p: int, size: int | None = None) -> Floats:
-        """Points of [0, 1]^p on which the basis functions are independent, as many as a seeded search finds."""
+        """Points of [0, 1]^p on which the basis functions are independent, from a seeded search."""
         shape = (50 * len(self.basis), check_count("p", p, at_least=1))
         candidates = generator(0, "shattered set").random(shape)
         values = _values(self.basis, candidates)

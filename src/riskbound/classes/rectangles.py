@@ -175,6 +175,6 @@ def _boxes(rows: Floats) -> set[int]:
 def _check_steps(rows: Floats, steps: int) -> None:
     if steps > MOST_STEPS:
         raise InputError(
-            f"Exact work for Rectangles grows exponentially with the dimension, and these {len(rows):,} points need "
-            f"more than the limit of {MOST_STEPS:,} steps. Use fewer rows or features, or the class's growth function."
+            f"Exact work for Rectangles grows exponentially with the dimension, and these {len(rows):,} "
+            f"points need more than the limit of {MOST_STEPS:,} steps. Use fewer rows or features."
         )

@@ -1,7 +1,8 @@
 """Networks with one hidden layer of ReLU units and a bounded path norm.
 
-The class is the convex hull of single units +-radius * relu(u . x) with |u| <= 1, so its supremum is radius times
-max(A(w), A(-w)), where A(w) = sup over u of sum_i w_i relu(u . x_i). That is NP-hard, so it is bracketed.
+The class is the convex hull of single units +-radius * relu(u . x) with |u| <= 1, so its supremum is radius
+times max(A(w), A(-w)), where A(w) = sup over u of sum_i w_i relu(u . x_i). That is NP-hard, so it is
+bracketed.
 """
 
 from collections.abc import Sequence
@@ -49,8 +50,9 @@ class ReluUnit:
 class ReluNetworks:
     """sum_j a_j relu(u_j . x + b_j) with sum_j |a_j| |(u_j, b_j)|_2 <= radius, at any width.
 
-    With `bias=False` each b_j is 0. `kind` chooses what `supremum` gives: a proven "upper" value, or a "lower"
-    one that a unit found by ascent attains. For the Rademacher average, `rademacher_bound` is often the tighter.
+    With `bias=False` each b_j is 0. `kind` chooses what `supremum` gives: a proven "upper" value, or a
+    "lower" one that a unit found by ascent attains. For the Rademacher average, `rademacher_bound` is often
+    the tighter.
 
     >>> sides = [ReluNetworks(bias=False, kind=kind) for kind in ("lower", "upper")]
     >>> [round(float(side.supremum([[3, 4]], [[1]])[0]), 6) for side in sides]
@@ -77,9 +79,9 @@ class ReluNetworks:
             values = [max(_ascend(rows, side)[0] for side in (column, -column)) for column in columns]
         else:
             # A rotation changes nothing, and n rows need at most n dimensions.
-            rows = np.linalg.qr(rows.T, mode="r").T if rows.shape[1] > len(rows) else rows
+            rows = np.linalg.qr(rows.T).R.T if rows.shape[1] > len(rows) else rows
             values = [_upper(rows, column) for column in columns]
-        return self.radius * np.array(values, dtype=float) * scale
+        return np.array([self.radius * value * scale for value in values], dtype=float)
 
     def witness(self, X: Any, weights: Any, /) -> ReluUnit:
         """The unit that attains the lower value."""
@@ -97,10 +99,17 @@ class ReluNetworks:
     def rademacher_bound(self, X: Any, /) -> float:
         """Rad <= 2 radius sqrt(sum_i |x_i|^2) / n, where x_i ends in 1 if there are biases.
 
-        max(A(w), A(-w)) <= A(w) + A(-w) since both are at least 0, and contraction removes the ReLU from each.
+        max(A(w), A(-w)) <= A(w) + A(-w) since both are at least 0, and contraction removes the ReLU from
+        each.
         """
         rows, scale = self._rows(X)
         return 2 * self.radius * float(np.linalg.norm(rows)) / len(rows) * scale * _ROUND_UP
+
+    def second_moment(self, X: Any, /) -> float:
+        """No less than the mean of h(x)^2 for any member: |relu(X u)| <= |X u|, and norms are convex."""
+        rows, scale = self._rows(X)
+        largest = self.radius * float(np.linalg.norm(rows, 2)) * scale * _ROUND_UP
+        return largest * largest / len(rows)
 
     def _rows(self, X: Any) -> tuple[Floats, float]:
         """The rows that a unit sees, divided by a scale so that squares neither overflow nor vanish."""

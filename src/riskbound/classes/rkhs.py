@@ -45,8 +45,9 @@ class KernelExpansion:
 class RKHSBall:
     """The functions of norm at most `radius` in the space of a positive semi-definite kernel.
 
-    `kernel` is "rbf", exp(-gamma |x - z|_2^2); "laplacian", exp(-gamma |x - z|_1); "linear", x . z; or a function
-    from two samples to their Gram matrix. It must be fixed before the data are seen, `gamma` included.
+    `kernel` is "rbf", exp(-gamma |x - z|_2^2); "laplacian", exp(-gamma |x - z|_1); "linear", x . z; or a
+    function from two samples to their Gram matrix. It must be fixed before the data are seen, `gamma`
+    included.
 
     >>> RKHSBall(2, kernel="linear").supremum([[3, 0], [0, 4]], [[1], [-1]])
     array([10.])
@@ -93,6 +94,18 @@ class RKHSBall:
         """Rad <= radius sqrt(trace K) / n, by Jensen's inequality."""
         sample = check_sample(X)
         return self.radius * float(np.sqrt(self._diagonal(sample).sum())) / len(sample)
+
+    def second_moment(self, X: Any, /) -> float:
+        """No less than the mean of f(x)^2 for any member, which is radius^2 / n times K's largest eigenvalue.
+
+        That eigenvalue is at most the trace, and at most the largest absolute row sum.
+        """
+        sample = check_sample(X)
+        parts = column_slices(len(sample), len(sample))
+        rows = max(
+            np.abs(_gram(self.kernel, self.gamma, sample[part], sample)).sum(axis=1).max() for part in parts
+        )
+        return self.radius * self.radius * float(min(rows, self._diagonal(sample).sum())) / len(sample)
 
     def _norms(self, sample: Floats, weights: Floats) -> Floats:
         squares = (weights * _gram_times(self.kernel, self.gamma, sample, sample, weights)).sum(axis=0)

@@ -1,8 +1,8 @@
 """The best stump on every growing part of a sample, for many weight vectors at once.
 
-Rows enter in the root feature's order into a segment tree over another feature's ranks. Each node holds the sum
-of its weights and their greatest and least prefix sum, so the top node gives the best stump. The control flow
-does not depend on the weights, so each step serves all the lanes.
+Rows enter in the root feature's order into a segment tree over another feature's ranks. Each node holds the
+sum of its weights and their greatest and least prefix sum, so the top node gives the best stump. The control
+flow does not depend on the weights, so each step serves all the lanes.
 """
 
 import numpy as np

@@ -22,7 +22,9 @@ from riskbound.core.errors import InputError
 from riskbound.core.storable import storable
 from riskbound.core.threads import map_in_threads
 
-_INSERTS_AT_ONCE = 2**18
+# A step puts one point into a segment tree.
+MOST_STEPS = 1_000_000_000
+_STEPS_AT_ONCE = 2**18
 _SEVEN_SHATTERED = list(enumerate([6, 4, 2, 5, 3, 0, 1]))
 
 
@@ -136,7 +138,7 @@ class Trees(SetClass):
         return n
 
     def shattered_set(self, p: int, size: int | None = None) -> Floats:
-        """At depth 2, two sets that stumps shatter, far enough apart for the root; for p = 2, seven points."""
+        """At depth 2, two sets that stumps shatter, apart for the root to split; for p = 2, seven points."""
         rows = Stumps().shattered_set(p)
         if self.depth == 2:
             rows = np.array(_SEVEN_SHATTERED) if p == 2 else np.vstack([rows, rows + np.ptp(rows) + 1])
@@ -144,10 +146,15 @@ class Trees(SetClass):
 
 
 def _best_by_root(ranks: Array, blocks: list[Array]) -> list[tuple[Array, Array]]:
-    """For each block, by root feature and lane: the best value, and the place of the last row below the root."""
+    """For each block, by root feature and lane: the best value, and the last place below the root."""
     p, n = ranks.shape
+    if 2 * p * p * n > MOST_STEPS:
+        raise InputError(
+            f"Exact depth-2 trees on {n:,} rows and {p:,} features need more than the limit of "
+            f"{MOST_STEPS:,} steps. Use fewer rows or features, or the class's growth function."
+        )
     check_nodes("Trees", 2 * leaves_for(n) * NODE, blocks)
-    runs = column_slices(p, n, _INSERTS_AT_ONCE)
+    runs = column_slices(p, n, _STEPS_AT_ONCE)
 
     def search(piece: tuple[Array, int]) -> tuple[Array, Array]:
         block, root = piece
@@ -175,7 +182,7 @@ def _both_sides(order: Array, block: Array, ranks: Array) -> Array:
 
 def _splits(rows: Floats) -> set[int]:
     """The sets of points at or below a threshold on some feature."""
-    splits = set()
+    splits: set[int] = set()
     for values in rows.T:
         order = values.argsort()
         below = list(accumulate(1 << point for point in order.tolist()))

@@ -13,7 +13,7 @@ def page(result: Dichotomies) -> Page:
         facts.append((f"On any {rows}, at most", _whole(result.growth)))
     return Page(
         "Dichotomies",
-        f"The class gives {_whole(result.count)} of the 2^{result.n} possible labellings to this sample of {rows}.",
+        f"The class gives {_whole(result.count)} of the 2^{result.n} labellings to this sample of {rows}.",
         [
             Facts(facts),
             Paragraph("A count on one sample bounds the class's growth function from below only."),
