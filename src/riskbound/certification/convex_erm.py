@@ -1,4 +1,4 @@
-"""Empirical risk minimisation over a given class under a Lipschitz loss, or over real scores under the 0-1 loss."""
+"""Empirical risk minimisation under a Lipschitz loss, or over real scores under the 0-1 loss."""
 
 import math
 from dataclasses import dataclass, replace
@@ -29,7 +29,7 @@ from riskbound.core.losses import Loss, Ramp
 from riskbound.core.progress import announce
 from riskbound.models.convex_learners import learner_for
 from riskbound.models.encoding import Encoder, fit_encoder
-from riskbound.models.model import Model, SignPredictor
+from riskbound.models.model import Model
 from riskbound.models.real_valued import Blend, model_of, values_of
 from riskbound.models.surrogates import surrogate_of
 
@@ -39,6 +39,10 @@ _PILOT_ROWS = 50
 # Margins to train at, as shares of the size of a typical member's score.
 _TRAINING_MARGINS = (1, 1 / 4, 1 / 16)
 _MARGIN_STEPS = range(-16, 9)
+_WEAK_FLOOR = (
+    "That gap makes the floor weak, and more rows will not close it. It is wide where members reach scores "
+    "at which the clipped loss is flat, and so not convex."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,8 +88,8 @@ def convex_erm_findings(hypotheses: Any, sample: Sample, *, delta: float, seed: 
     rows = replace(sample, X=sample.table).one_row_per_group(seed)
     if isinstance(hypotheses, RKHSBall) and rows.n_rows > MOST_KERNEL_ROWS:
         raise InputError(
-            f"The capacity of an RKHSBall takes every pair of rows, so the limit is {MOST_KERNEL_ROWS:,} rows, "
-            f'not {rows.n_rows:,}. Hold rows out, or use model="kernel".'
+            f"The capacity of an RKHSBall takes every pair of rows, so the limit is "
+            f'{MOST_KERNEL_ROWS:,} rows, not {rows.n_rows:,}. Hold rows out, or use model="kernel".'
         )
     pilot, certifying = rows, rows
     if any(column.is_text for column in rows.table.columns):
@@ -115,7 +119,7 @@ def _lipschitz_findings(problem: _Problem, delta: float, seed: int) -> Findings:
     hypothesis, slopes, least = (_minimise_signs if is_binary(hypotheses) else _minimise_scores)(
         problem, view
     )
-    scores = SignPredictor(hypothesis, is_binary(hypotheses)).decision_function(X)
+    scores = values_of(hypothesis, X, binary=is_binary(hypotheses))
     observed = float(loss(scores, problem.targets).mean())
     check_within(hypotheses, view, scores)
     if least is not None and least > observed + 1e-7 * loss.largest:
@@ -138,11 +142,12 @@ def _lipschitz_findings(problem: _Problem, delta: float, seed: int) -> Findings:
         f"On these rows the model is within {max(0.0, observed - least):.2g} of its best."
     )
     upper = settle(routes, delta, loss, n).best.upper
-    return replace(found, statements=statements, notes=[scope, *advice(statements, upper)])
+    follows = [_WEAK_FLOOR] if observed - least > upper / 4 else advice(statements, upper)
+    return replace(found, statements=statements, notes=[scope, *follows])
 
 
 def _minimise_scores(problem: _Problem, view: ClassOnRows | None) -> tuple[Any, Floats, float | None]:
-    """The hypothesis, the loss's Lipschitz constant on each row, and a lower bound on the least sample loss."""
+    """The hypothesis, each row's Lipschitz constant, and a lower bound on the least sample loss."""
     learner, objective = (
         learner_for(problem.hypotheses, problem.X),
         surrogate_of(problem.sample.loss, problem.targets),
@@ -170,7 +175,7 @@ def _affine_parts(problem: _Problem) -> tuple[Floats, Floats]:
 
 
 def _counting_routes(problem: _Problem, scores: Floats) -> list[Route]:
-    """A score loss of a sign is affine in its 0-1 loss, so the growth function's sharper bound carries over."""
+    """A score loss of a sign is affine in its 0-1 loss, so the growth function's bound carries over."""
     hypotheses, loss, (n, p) = problem.hypotheses, problem.sample.loss, problem.X.shape
     if not (is_binary(hypotheses) and loss.predicts == "score" and hasattr(hypotheses, "growth")):
         return []
@@ -187,7 +192,7 @@ def _counting_routes(problem: _Problem, scores: Floats) -> list[Route]:
 
 
 def _margin_fits(problem: _Problem) -> list[Any]:
-    """Minimisers of the hinge loss at a few margins, since the class alone does not say which suits the rows."""
+    """Minimisers of the hinge loss at a few margins, as the class does not say which suits the rows."""
     typical = values_of(problem.hypotheses.witness(problem.X, problem.targets), problem.X)
     size, learner = float(np.abs(typical).mean()) or 1.0, learner_for(problem.hypotheses, problem.X)
     return [
@@ -224,8 +229,8 @@ def _margin_findings(problem: _Problem, delta: float, seed: int) -> Findings:
             options.append((settle(routes, delta, loss, n).best.formula.value, hypothesis, ramp, routes))
     _, hypothesis, ramp, routes = min(options, key=lambda option: option[0])
     note = (
-        f"The bounds start from the ramp loss at a margin of {1 / ramp.lipschitz:.3g}. There is no floor, as the "
-        "least error of a real-valued class is not computed; a Lipschitz loss such as the hinge gives one."
+        f"The bounds start from the ramp loss at a margin of {1 / ramp.lipschitz:.3g}. There is no "
+        "floor, as the least error of a real-valued class is not computed; the hinge loss gives one."
     )
     return Findings(
         model=problem.model(hypothesis),

@@ -17,7 +17,7 @@ from riskbound.core.progress import announce
 from riskbound.core.randomness import generator
 from riskbound.models.surrogates import Surrogate
 
-DRAWS = 100
+_FEWEST_DRAWS, _MOST_DRAWS = 100, 1000
 # The share of a route's delta that pays for the random signs, and for passing to the expected average.
 _SIDE_SHARE = 0.1
 _BLOCK_CELLS = 2_000_000
@@ -31,11 +31,13 @@ class ClassOnRows:
     Attributes:
         suprema: For each column of weights, no less than the greatest weighted sum of a member's values.
         low, high: Every member's value on each row lies between these.
+        quick: Whether a supremum costs so little that more signs are worth drawing.
     """
 
     suprema: Callable[[Floats], Floats]
     low: Floats
     high: Floats
+    quick: bool = False
 
 
 @dataclass(frozen=True)
@@ -44,18 +46,19 @@ class Measurement:
 
     estimate: float
     n: int
+    draws: int
     radius: float
     second_moment: float
 
     def scaled(self, factor: float) -> "Measurement":
         return Measurement(
-            factor * self.estimate, self.n, factor * self.radius, factor**2 * self.second_moment
+            factor * self.estimate, self.n, self.draws, factor * self.radius, factor**2 * self.second_moment
         )
 
     def upper(self, delta: float, log_cost: float = 0.0) -> float:
         spread: dict[str, Any] = {"radius": self.radius, "second_moment": self.second_moment}
         return bounds.monte_carlo_rademacher(
-            self.estimate, self.n, DRAWS, delta=delta, log_cost=log_cost, **spread
+            self.estimate, self.n, self.draws, delta=delta, log_cost=log_cost, **spread
         )
 
 
@@ -95,10 +98,11 @@ def measure(view: ClassOnRows, slopes: Floats, seed: int) -> Measurement:
     n, random = len(slopes), generator(seed, "contraction signs")
     middle, spans = view.low / 2 + view.high / 2, slopes * (view.high - view.low) / 2
     total, block = 0.0, max(1, _BLOCK_CELLS // n)
-    for start in range(0, DRAWS, block):
-        weights = np.where(random.random((min(block, DRAWS - start), n)) < 0.5, slopes, -slopes).T
+    draws = min(max(2 * block, _FEWEST_DRAWS), _MOST_DRAWS) if view.quick else _FEWEST_DRAWS
+    for start in range(0, draws, block):
+        weights = np.where(random.random((min(block, draws - start), n)) < 0.5, slopes, -slopes).T
         total += float(np.sum(view.suprema(np.ascontiguousarray(weights)) - middle @ weights))
-    return Measurement(total / n / DRAWS, n, float(spans.max()), float(np.square(spans).mean()))
+    return Measurement(total / n / draws, n, draws, float(spans.max()), float(np.square(spans).mean()))
 
 
 def contraction_routes(

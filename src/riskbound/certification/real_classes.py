@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 
 from riskbound.certification.lipschitz_routes import Capacity, ClassOnRows, measure
+from riskbound.classes.balls import LpBall
+from riskbound.classes.rkhs import RKHSBall
 from riskbound.core.arrays import Floats
 from riskbound.core.errors import InputError
 from riskbound.core.losses import Loss
@@ -26,7 +28,8 @@ def view_of(hypotheses: Any, X: Floats) -> ClassOnRows | None:
     else:
         blocks = (X[start : start + _BLOCK_ROWS] for start in range(0, len(X), _BLOCK_ROWS))
         low, high = np.hstack([_extremes(hypotheses, rows) for rows in blocks])
-    return ClassOnRows(lambda weights: _suprema(hypotheses, X, weights), low, high)
+    quick = isinstance(hypotheses, LpBall | RKHSBall)
+    return ClassOnRows(lambda weights: _suprema(hypotheses, X, weights), low, high, quick)
 
 
 def capacity_of(

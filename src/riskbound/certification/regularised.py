@@ -22,10 +22,10 @@ from riskbound.certification.lipschitz_routes import (
     measure,
     targets_of,
 )
+from riskbound.certification.penalty_route import penalty_route
 from riskbound.certification.routes import settle
 from riskbound.certification.sample import Sample
 from riskbound.certification.smoothing import SmoothedRisk
-from riskbound.certification.stability_route import stability_route
 from riskbound.certification.training import MAX_CATEGORIES
 from riskbound.core.arrays import Floats
 from riskbound.core.errors import unknown_name
@@ -73,13 +73,14 @@ def regularised_findings(name: str, sample: Sample, *, delta: float, seed: int) 
             solution.scores, float(np.linalg.norm(solution.weights)), delta, weight=_SMOOTHING_WEIGHT
         ),
         *contraction_routes(observed, n, loss.lipschitz, capacity, weight=1),
-        stability_route(balls.objective, features, solution, unit, delta, weight=1),
+        penalty_route(balls.objective, features, solution, unit, delta, weight=1),
     ]
     least, kind = balls.least_loss(radius, solution), _kind(centre)
     statements = class_statements(least, observed, routes, capacity, loss, n, delta)
     scope = (
-        f"The class is every {kind} whose weights lie within {radius:.3g} of the pilot model's, under the clipped "
-        f"{loss.name} loss. On these rows the model is within {max(0.0, observed - least):.2g} of its best."
+        f"The class is every {kind} whose weights lie within {radius:.3g} of the pilot model's, "
+        f"under the clipped {loss.name} loss. On these rows the model is within "
+        f"{max(0.0, observed - least):.2g} of its best."
     )
     loosest = balls.mean_loss(balls.solve(max(radius, _WIDE_RADIUS * unit), solution.weights, rough=True))
     score = replace(centre, weights=centre.weights + solution.weights)
@@ -121,7 +122,9 @@ class _Balls:
                 self.centre @ weights + radius * np.linalg.norm(self.features.T @ weights, axis=0)
             )
 
-        return ClassOnRows(suprema, self.centre - radius * self.norms, self.centre + radius * self.norms)
+        return ClassOnRows(
+            suprema, self.centre - radius * self.norms, self.centre + radius * self.norms, quick=True
+        )
 
     def least_loss(self, radius: float, solution: Solution) -> float:
         def solve(objective: Surrogate) -> Floats:
@@ -167,9 +170,7 @@ def _best_ball(balls: _Balls, smoothed: SmoothedRisk, unit: float, delta: float)
 def _advice(observed: float, loosest: float, statements: list[Statement], upper: float) -> list[str]:
     """The radius grows with the rows, so the floor of this ball need not be that of the model family."""
     if loosest < 0.9 * observed:
-        return [
-            f"A wider ball has a loss of {loosest:.3g} on these rows: more rows would pay for a larger radius."
-        ]
+        return [f"A wider ball has a loss of {loosest:.3g} on these rows: more rows would pay for it."]
     return advice(statements, upper)
 
 

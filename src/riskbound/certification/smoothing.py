@@ -1,19 +1,19 @@
 """A PAC-Bayes bound on a deterministic linear score, which gains from losses that vary little.
 
-Let the features have norm at most 1, let u be the loss's G-Lipschitz convex surrogate, c the largest loss, and
-f = min(u, c) / c. For a spread sigma and a stake b in (0, 1), with probability 1 - delta, for all weights w:
+Let the features have norm at most 1, let u be the loss's G-Lipschitz convex surrogate, c the largest loss,
+and f = min(u, c) / c. For a spread sigma and a stake b in (0, 1), with probability 1 - delta, for all w:
 
     risk(w) <= c / (b k) * (1 - exp(-(W + ||w - w0||^2 / (2 sigma^2) + ln(1/delta)) / n))
 
-Here k = 1 - G sigma / (c sqrt(2 pi)), and W = sum_i E -ln(1 - b f_i(v)) for v ~ N(w, sigma^2 I). The features,
-w0, sigma and b are fixed before the rows.
+Here k = 1 - G sigma / (c sqrt(2 pi)), and W = sum_i E -ln(1 - b f_i(v)) for v ~ N(w, sigma^2 I). The
+features, w0, sigma and b are fixed before the rows.
 
 Proof. For a fixed v with true mean m, the product of (1 - b f_i) / (1 - b m) has mean 1. Markov's inequality
 and the change of measure from N(w0, sigma^2 I) give n E -ln(1 - b m) <= W + KL + ln(1/delta), and Jensen's
 inequality moves E inside. It remains to remove the noise. On a row where u = a at w, the tangent gives
-u >= a + t Z at v, with Z standard normal and t <= G sigma. So E min(u, c) >= E clip(a + t Z, -c, c), which for
-a >= 0 is concave and rising, is 0 at 0, and is at least k c at c. Hence E min(u, c) >= k min(a, c), and the
-clipped loss of w is at most min(a, c).
+u >= a + t Z at v, with Z standard normal and t <= G sigma. So E min(u, c) >= E clip(a + t Z, -c, c), which
+for a >= 0 is concave and rising, is 0 at 0, and is at least k c at c. Hence E min(u, c) >= k min(a, c), and
+the clipped loss of w is at most min(a, c).
 """
 
 import math

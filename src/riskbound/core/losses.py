@@ -18,6 +18,9 @@ from riskbound.core.storable import storable
 
 __all__ = ["Absolute", "Hinge", "Logistic", "Loss", "Ramp", "Squared", "ZeroOne"]
 
+# The variance of a squared loss is a fourth power of the width, which must stay a float.
+_WIDEST_RANGE = 1e60
+
 
 class Loss(ABC):
     """A loss with values in [0, `largest`].
@@ -166,7 +169,12 @@ class _RegressionLoss(Loss):
     high: float
 
     def __post_init__(self) -> None:
-        check_range("the target range", (self.low, self.high))
+        low, high = check_range("the target range", (self.low, self.high))
+        if not 1 / _WIDEST_RANGE <= high - low <= _WIDEST_RANGE:
+            raise InputError(
+                f"The target range must have a width from {1 / _WIDEST_RANGE:g} to {_WIDEST_RANGE:g}. "
+                "Rescale the target."
+            )
 
     @property
     def prediction_range(self) -> tuple[float, float]:

@@ -68,7 +68,7 @@ def _linear_learner(ball: LpBall, X: Floats) -> Learner:
 
 
 def _kernel_learner(ball: RKHSBall, X: Floats) -> Learner:
-    """Search the span of up to 1,000 rows. It is part of the ball, and the duality gap shows what it misses."""
+    """Search the ball's part in the span of up to 1,000 rows. The duality gap shows what that misses."""
     count = min(len(X), _LARGEST_DECOMPOSITION, max(_FEWEST_LANDMARKS, _FEATURE_CELLS // len(X)))
     landmarks = X[np.arange(count) * len(X) // count]
 

@@ -25,7 +25,7 @@ def score_unit(objective: Surrogate) -> float:
 
 
 def pilot_score(features: LinearFeatures | LandmarkFeatures, X: Floats, objective: Surrogate) -> FeatureScore:
-    """The best weights in a ball whose radius is picked by cross-validation on these rows, which come shuffled."""
+    """The mean of the folds' best weights, in a ball picked by cross-validation on these shuffled rows."""
     offset = float(np.median(objective.targets)) if objective.loss.predicts == "value" else 0.0
     rows = features(X)
     folds = np.arange(len(rows)) % _FOLDS

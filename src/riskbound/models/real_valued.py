@@ -40,9 +40,9 @@ class Blend:
         return total
 
 
-def values_of(hypothesis: Any, X: Floats) -> Floats:
+def values_of(hypothesis: Any, X: Floats, *, binary: bool = False) -> Floats:
     """One finite value for each row."""
-    values = SignPredictor(hypothesis).decision_function(X)
+    values = SignPredictor(hypothesis, binary).decision_function(X)
     if not np.isfinite(values).all():
         raise InputError(
             "A hypothesis gave a value that is not finite. Check its class, or rescale the columns."
