@@ -69,7 +69,7 @@ def test_sets_outside_the_root_can_object():
 def test_agrees_with_brute_force(system, cases, monkeypatch):
     rng = np.random.default_rng(5)
     for case in range(cases):
-        monkeypatch.setattr(vc_search, "_QUICK_POINTS", [2, 24][case % 2])
+        monkeypatch.setattr(vc_search, "_QUICK_POINTS", [2, 8, 64][case // 3 % 3])
         matrix = system(rng)
         assert_solves(matrix, brute_vc(matrix), n_jobs=1 + case % 3)
 

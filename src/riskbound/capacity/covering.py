@@ -15,9 +15,11 @@ from riskbound.core.checks import check_real
 from riskbound.core.progress import announce, tracked
 from riskbound.core.result import Result
 
-_LARGEST_TABLE = 4096
+_LARGEST_TABLE = 16_384
+_TABLE_WORK = 5 * 10**10
 _PROFILE_WORK = 3 * 10**8
 _MOST_LEVELS = 50
+_CLOSE_ENOUGH = 1.0001
 _BLOCK = 2**20
 
 
@@ -67,7 +69,7 @@ def covering_number(matrix: Any, eps: float, *, p: float = 2, time_limit: float 
     columns, reach = Columns(values), eps * (1 + TOLERANCE)
     if eps == 0:
         lower, centers = len(columns), np.arange(len(columns))
-    elif len(columns) <= _LARGEST_TABLE:
+    elif len(columns) <= _LARGEST_TABLE and len(columns) * columns.cost <= _TABLE_WORK:
         lower, centers = smallest_cover(_near(columns, reach, p), time_limit)
     else:
         lower, centers = _net(columns, reach, p)
@@ -79,8 +81,8 @@ def covering_number(matrix: Any, eps: float, *, p: float = 2, time_limit: float 
 def _near(columns: Columns, reach: float, p: float) -> Mask:
     near = np.zeros((len(columns), len(columns)), bool)
     for index in tracked("Measuring distances", range(len(columns))):
-        near[index, : index + 1] = columns.distances(index, p, index + 1) <= reach
-    return near | near.T
+        near[index, : index + 1] = near[: index + 1, index] = columns.distances(index, p, index + 1) <= reach
+    return near
 
 
 def _net(columns: Columns, reach: float, p: float) -> tuple[int, Indices]:
@@ -154,10 +156,11 @@ def cover_bounds(matrix: Any) -> CoverBounds:
         next((size for size, reach in enumerate(profile, 1) if reach <= radius / 2**level), len(columns))
         for level in range(1, _MOST_LEVELS + 1)
     ]
-    chaining, levels = min(
-        (chaining_rademacher(map(math.log, sizes[:levels]), n, radius=radius), levels)
-        for levels in range(_MOST_LEVELS + 1)
-    )
+    depths = range(_MOST_LEVELS + 1)
+    chains = [chaining_rademacher(map(math.log, sizes[:depth]), n, radius=radius) for depth in depths]
+    # Ever finer scales go on helping, but invisibly.
+    levels = next(depth for depth in depths if chains[depth] <= min(chains) * _CLOSE_ENOUGH)
+    chaining = chains[levels]
     return CoverBounds(one_step, chaining, n, len(columns), radius, eps, size, tuple(sizes[:levels]), profile)
 
 

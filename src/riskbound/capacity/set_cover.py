@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from scipy import optimize, sparse
-from scipy.sparse.csgraph import connected_components
 
 from riskbound.capacity.background import in_background
 from riskbound.core.arrays import Floats, Indices, Mask
@@ -23,14 +22,25 @@ _POLL_SECONDS = 0.1
 def smallest_cover(near: Mask, time_limit: float) -> tuple[int, Indices]:
     """A lower bound on the size of a cover, and the best cover found. Connected groups are solved apart."""
     deadline = time.monotonic() + time_limit
-    groups = connected_components(sparse.csr_array(near), directed=False)[1]
-    order = np.argsort(groups, kind="stable")
     lower, centers = 0, []
-    for group in sorted(np.split(order, np.flatnonzero(np.diff(groups[order])) + 1), key=len):
-        least, cover = _solve(near[np.ix_(group, group)], deadline)
+    for group in sorted(_groups(near), key=len):
+        least, cover = _solve(near if len(group) == len(near) else near[group][:, group], deadline)
         lower += least
         centers.append(group[cover])
     return lower, np.concatenate(centers)
+
+
+def _groups(near: Mask) -> list[Indices]:
+    """The connected groups. A dense table would take far more memory as one of SciPy's graphs."""
+    unseen, groups = np.ones(len(near), bool), []
+    while unseen.any():
+        group = [int(unseen.argmax())]
+        unseen[group] = False
+        for point in group:
+            group += np.flatnonzero(near[point] & unseen).tolist()
+            unseen &= ~near[point]
+        groups.append(np.sort(group))
+    return groups
 
 
 def _solve(near: Mask, deadline: float) -> tuple[int, Indices]:

@@ -80,9 +80,7 @@ def vc_dimension(
         time_limit = None if time_limit == math.inf else check_real("time_limit", time_limit, at_least=0)
     if is_class(hypotheses, X):
         return _on_sample(hypotheses, check_sample(X), time_limit, threads)
-    membership = positive_entries(hypotheses)
-    if hasattr(membership, "tocsc"):
-        membership.eliminate_zeros()
+    membership = _membership(hypotheses)
     n, sets = membership.shape
     bracket = Bracket(min(n, sets.bit_length() - 1))
     _prepare()
@@ -92,6 +90,17 @@ def vc_dimension(
     return VCDimension(
         len(witness), upper, witness, n, "matrix", stopped if len(witness) < upper else None, columns, copies
     )
+
+
+def _membership(matrix: Any) -> Any:
+    """A boolean array, or a canonical CSC matrix without stored zeros. Such a matrix is not copied."""
+    compressed = getattr(matrix, "format", None) == "csc" and matrix.nnz and matrix.dtype == bool
+    if compressed and matrix.has_canonical_format and matrix.data.all():
+        return matrix
+    membership = positive_entries(matrix)
+    if hasattr(membership, "tocsc"):
+        membership.eliminate_zeros()
+    return membership
 
 
 def _prepare() -> None:

@@ -14,7 +14,8 @@ from riskbound.capacity.vc_system import Lists, SetSystem, reduced
 _FIRST_TURN_SECONDS = 0.25
 _SHARE_FROM_ABOVE = 0.25
 _POLL_SECONDS = 0.1
-_QUICK_POINTS = 24
+_QUICK_POINTS = 64
+_EASY_SIZE = 5
 
 
 class _Question:
@@ -114,9 +115,14 @@ def search_matrix(membership: Any, bracket: Bracket, threads: int) -> None:
     balance = np.minimum(weights, n_sets - weights)
     with ThreadPoolExecutor(threads) as pool:
         if n_points > _QUICK_POINTS and not bracket.witness:
+            order = np.argpartition(-balance, _QUICK_POINTS)
             best = np.zeros(n_points, bool)
-            best[np.argpartition(-balance, _QUICK_POINTS)[:_QUICK_POINTS]] = True
-            _warm_up(reduced(by_set, rows, best, 1, bracket.checkpoint), bracket, pool)
+            best[order[:_QUICK_POINTS]] = True
+            if _warm_up(reduced(by_set, rows, best, 1, bracket.checkpoint), bracket, pool, threads):
+                # A larger shattered set must use one of the other points, which limits its size.
+                bracket.cap(max(bracket.lower, int(balance[order[_QUICK_POINTS]]).bit_length()))
+            if not bracket.is_open:
+                return
         k = bracket.lower + 1
         system = reduced(by_set, rows, balance >= 1 << (k - 1), k, bracket.checkpoint)
         bracket.cap(max(k - 1, system.ceiling()))
@@ -124,10 +130,15 @@ def search_matrix(membership: Any, bracket: Bracket, threads: int) -> None:
         _Search(system, bracket, pool, threads).run()
 
 
-def _warm_up(part: SetSystem, bracket: Bracket, pool: ThreadPoolExecutor) -> None:
-    """Find a witness among a few even points, which lets the first full reduction drop the most."""
+def _warm_up(part: SetSystem, bracket: Bracket, pool: ThreadPoolExecutor, threads: int) -> bool:
+    """Find a witness among a few even points, which lets the first full reduction drop the most.
+
+    Returns whether it is proven to be the largest among them.
+    """
     bracket.witness = tuple(part.rows[:1].tolist())
     while bracket.is_open and (k := bracket.lower + 1) <= part.ceiling():
-        _Question(part, k).work(pool, 1, _FIRST_TURN_SECONDS, bracket)
+        question = _Question(part, k)
+        question.work(pool, threads if k > _EASY_SIZE else 1, _FIRST_TURN_SECONDS, bracket)
         if bracket.lower < k:
-            return
+            return question.refuted
+    return True

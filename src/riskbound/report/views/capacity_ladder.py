@@ -23,7 +23,13 @@ def page(result: "CapacityLadder") -> Page:
     )
     header = ("Rung", "From", "Holds for", "Rademacher", "Gap")
     blocks: list[Block] = [
-        Grid("The ladder", header, [_row(rung) for rung in reached], "lllrr", note),
+        Grid(
+            "The ladder",
+            header,
+            [_row(rung, measured=rung is result.rungs[0]) for rung in reached],
+            "lllrr",
+            note,
+        ),
         Bullets("Not reached", _reasons(result)),
         Bullets("Read as", result.notes),
         Bullets("Assumptions", result.assumptions),
@@ -48,9 +54,9 @@ def _claim(result: "CapacityLadder") -> str:
     return f"{subject} is {' and '.join(claims) or 'out of reach'}."
 
 
-def _row(rung: "Rung") -> tuple[str, ...]:
+def _row(rung: "Rung", *, measured: bool) -> tuple[str, ...]:
     assert rung.rademacher is not None
-    value = number(rung.rademacher, "up" if rung.kind == "upper" else "nearest", 3)
+    value = number(rung.rademacher, "nearest" if measured else "up", 3)
     gap = "none" if rung.gap is None else "1 (vacuous)" if rung.vacuous else number(rung.gap, "up", 3)
     return rung.name, rung.note, rung.scope or "", value, gap
 

@@ -14,14 +14,14 @@ if TYPE_CHECKING:
 
 def page(result: "CoverBounds") -> Page:
     best = number(min(result.one_step, result.chaining), "up")
-    step = f"from a cover of {result.size:,} at L1 distance {number(result.eps, 'up')}"
+    step = f"from a cover of {result.size:,} at L1 distance {number(result.eps)}"
     facts = [
         ("One step", f"{number(result.one_step, 'up')}, {step}"),
         (
             "Chaining",
             f"{number(result.chaining, 'up')}, from {len(result.sizes)} covers at halving L2 distances",
         ),
-        ("Columns", f"{result.distinct:,} distinct, within {number(result.radius, 'up')} of one vector"),
+        ("Columns", f"{result.distinct:,} distinct, within {number(result.radius)} of one vector"),
     ]
     claim = f"On these {result.n:,} rows the Rademacher average is at most {best}."
     return Page(

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _SHOWN_LABELLINGS = 256
 _NAMED_BARS = 32
+_LINEAR_RANGE = 50
 _STOPS = {"time limit": "the time limit was reached", "interrupt": "the search was interrupted"}
 
 
@@ -88,8 +89,10 @@ def _draw_copies(result: "VCDimension", ax: "Axes") -> None:
         ax.bar(range(count), result.copies)
         ax.set_xticks(range(count), [_pattern(code, result.lower) for code in range(count)], rotation=90)
     else:
-        ax.fill_between(range(count), 0.5, result.copies, step="mid")
-    ax.set(xlabel="labelling", ylabel="sets", yscale="log", ylim=(0.5, None))
+        ax.fill_between(range(count), result.copies, step="mid")
+    ax.set(xlabel="labelling", ylabel="sets")
+    if result.copies.max() > _LINEAR_RANGE:
+        ax.set(yscale="log", ylim=(0.5, None))
 
 
 def _draw_bracket(result: "VCDimension", ax: "Axes") -> None:
