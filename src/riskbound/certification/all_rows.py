@@ -8,11 +8,14 @@ from riskbound.certification import occam_weights
 from riskbound.certification.contest import Entrant, contest
 from riskbound.certification.issuing import Findings
 from riskbound.certification.occam_tree import tree_findings
+from riskbound.certification.on_train import can_account_for, on_train_findings
 from riskbound.certification.pac_bayes import FEWEST_ROWS, pac_bayes_findings
 from riskbound.certification.picked_learners import FAMILIES, estimator_findings, named_findings
 from riskbound.certification.pilot import Piloted, with_pilot
 from riskbound.certification.prototypes import prototype_findings
+from riskbound.certification.regularised import regularised_findings
 from riskbound.certification.sample import Sample
+from riskbound.certification.training import train_estimator
 from riskbound.core.errors import InputError
 
 Trainer: TypeAlias = Callable[[Piloted, float], Findings]
@@ -64,14 +67,25 @@ def _trainers(name: str, rows: Piloted) -> list[tuple[Trainer, float]]:
 def _real_loss_findings(name: str, sample: Sample, delta: float, seed: int) -> Findings:
     if name not in ("auto", "linear", "kernel"):
         raise InputError(
-            f"With no rows held out, the {sample.loss.name} loss needs the model linear or kernel, not {name}. "
-            "Choose one of those, or hold rows out."
+            f"With no rows held out, the {sample.loss.name} loss needs the model linear or kernel, "
+            f"not {name}. Choose one of those, or hold rows out."
         )
-    from riskbound.certification.regularised import regularised_findings
-
     return regularised_findings("linear" if name == "auto" else name, sample, delta=delta, seed=seed)
 
 
 def _estimator_findings(estimator: Any, sample: Sample, delta: float, seed: int) -> Findings:
-    rows = with_pilot(sample, seed)
-    return estimator_findings(estimator, sample, rows, delta)
+    """The estimator's type and settings, never the rows, decide whether a fit to all rows competes."""
+
+    def fitted_to_all(share: float) -> Findings:
+        rows = sample.one_row_per_group(seed)
+        return on_train_findings(train_estimator(estimator, rows, seed), rows, delta=share, seed=seed)
+
+    entrants = [Entrant(fitted_to_all, 1)] if can_account_for(estimator) else []
+    if sample.loss.predicts == "label":
+        entrants.append(Entrant(functools.partial(estimator_findings, estimator, sample, seed=seed), 1))
+    if not entrants:
+        raise InputError(
+            f"With no rows held out, no bound on the {sample.loss.name} loss covers this "
+            f"{type(estimator).__name__}. Choose the model linear or kernel, or hold rows out."
+        )
+    return contest(entrants, sample, delta)

@@ -3,9 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from riskbound import bounds
 from riskbound.certification.issuing import Findings
 from riskbound.certification.routes import Route, settle
 from riskbound.certification.sample import Sample
+from riskbound.core.errors import InputError
+from riskbound.core.evidence import apply
 
 
 @dataclass(frozen=True)
@@ -17,19 +20,48 @@ class Entrant:
 
 
 def contest(entrants: Sequence[Entrant], sample: Sample, delta: float) -> Findings:
-    """By a union bound all entrants' bounds hold together, so the least holds for its own model."""
+    """By a union bound all entrants' bounds hold together, so the least holds for its own model.
+
+    An entrant that cannot run on these rows forfeits its share, as the rows may be why.
+    """
     total = sum(entrant.weight for entrant in entrants)
-    results = [
-        _with_weight(entrant.train(delta * (entrant.weight / total or 1)), entrant.weight)
-        for entrant in entrants
-    ]
-    paying = [(found, route) for found in results for route in found.routes if route.weight > 0]
-    # The same call as in `issue`, on the same weights, so that both find the same least bound.
-    paid = settle([route for _, route in paying], delta, sample.loss, sample.n_examples).paid
-    winner = paying[min(range(len(paid)), key=lambda index: paid[index].upper)][0]
+    results, refusals, forfeits = list[Findings](), list[InputError](), list[Route]()
+    for entrant in entrants:
+        try:
+            results.append(_with_weight(entrant.train(delta * (entrant.weight / total or 1)), entrant.weight))
+        except InputError as refusal:
+            refusals.append(refusal)
+            forfeits.append(_forfeit(entrant.weight, sample))
+    if not any(route.weight for found in results for route in found.routes):
+        raise refusals[-1]
+    winner = _winner(results, forfeits, sample, delta)
     rivals = [route for found in results if found is not winner for route in _as_rival(found)]
-    assumptions = [assumption for found in results for assumption in found.assumptions]
-    return replace(winner, routes=[*winner.routes, *rivals], assumptions=assumptions)
+    return replace(
+        winner,
+        routes=[*winner.routes, *rivals, *forfeits],
+        assumptions=[assumption for found in results for assumption in found.assumptions],
+        notes=[*winner.notes, *(f"One route could not be tried. {refusal}" for refusal in refusals)],
+    )
+
+
+def _winner(results: list[Findings], forfeits: list[Route], sample: Sample, delta: float) -> Findings:
+    """`issue` settles the same weights, and gives a tie to the winner, whose routes come first."""
+    paying = [(found, route) for found in results for route in found.routes if route.weight > 0]
+    paid = settle([*(route for _, route in paying), *forfeits], delta, sample.loss, sample.n_examples).paid
+    return paying[min(range(len(paying)), key=lambda index: paid[index].upper)][0]
+
+
+def _forfeit(weight: float, sample: Sample) -> Route:
+    largest = sample.loss.largest
+    return Route(
+        "a route that could not be tried",
+        "none",
+        lambda delta: apply(bounds.binomial_upper, scale=largest, errors=1, n=1, delta=delta),
+        largest,
+        capacity=0.0,
+        weight=weight,
+        event="nothing: this share was set aside and not used",
+    )
 
 
 def _with_weight(found: Findings, weight: float) -> Findings:

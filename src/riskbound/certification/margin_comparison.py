@@ -24,7 +24,7 @@ def score_comparison(score: LayeredScore, rows: Piloted) -> list[Route]:
     weights, intercept = score.weights[:, 0], float(score.intercepts[0])
     margins, sum_squares = rows.counted.signs * score.decision_function(X), float((X**2).sum())
     if isinstance(layer, GaussianLayer):
-        norm = math.sqrt(max(0.0, weights @ layer(layer.centres) @ weights) + intercept**2)
+        norm = math.sqrt(max(0.0, float(weights @ layer(layer.centres) @ weights)) + intercept**2)
         return _margin_routes("kernel norm", margins, norm, bounds.l2_ball_rademacher(1, 2 * n, n))
     if isinstance(layer, ReluLayer):
         lengths = np.sqrt((layer.weights**2).sum(axis=0) + layer.biases**2)

@@ -71,7 +71,9 @@ def _minimise(signed: Floats, centre: Floats, delta: float) -> tuple[float, Floa
     def bound_and_gradient(weights: Floats) -> tuple[float, Floats]:
         margins, shift = signed @ weights, weights - centre
         mean = float(np.clip(special.ndtr(-margins).mean(), 1e-12, 1 - 1e-9))
-        upper = bounds.pac_bayes_upper(mean, n, divergence=shift @ shift / 2, delta=delta, log_cost=_LOG_COST)
+        upper = bounds.pac_bayes_upper(
+            mean, n, divergence=float(shift @ shift) / 2, delta=delta, log_cost=_LOG_COST
+        )
         q = min(upper, 1 - 1e-12)
         of_mean = -np.exp(-(margins**2) / 2) @ signed / (n * math.sqrt(2 * math.pi))
         slope = special.logit(q) - special.logit(mean)

@@ -1,6 +1,6 @@
 """Pick-to-learn: any learner, refitted on the pilot and the rows that it has got wrong.
 
-The compression of the counted rows is the picked list together with the errors left outside it. Dropping other
+The compression of the counted rows is the picked list with the errors left outside it. Dropping other
 rows changes no step, as a row's rank depends only on the model, the row and its own random tag; and a new row
 that the final model gets wrong joins the compression. So `bounds.pick_to_learn_upper` holds at its size
 (Campi and Garatti). Each cap on the steps is a scheme of its own, and takes a fixed share of delta.
@@ -29,7 +29,7 @@ _FIRST_CAP = 8
 
 @dataclass(frozen=True, eq=False)
 class Picked:
-    """A model, with the list that built it. `size` adds the errors outside the list; `log_cost` is its cap's."""
+    """A model and the list that built it. `size` adds the errors outside it; `log_cost` is its cap's."""
 
     model: Any
     rows: Indices
@@ -65,14 +65,12 @@ class Picked:
 
 def pick_to_learn(step: Step, n: int, *, slow: bool, delta: float, seed: int) -> Picked:
     """The cap with the least bound. A `slow` learner gets larger batches, and so fewer fits."""
-    best, least = None, math.inf
-    for picked in at_each_cap(step, row_uniforms(seed, "pick-to-learn ties", 0, n), schedule(n, slow=slow)):
-        if (upper := picked.formula(delta).value) < least:
-            best, least = picked, upper
-        assert best is not None
+    caps = at_each_cap(step, row_uniforms(seed, "pick-to-learn ties", 0, n), schedule(n, slow=slow))
+    best = next(caps)
+    for picked in caps:
+        best = min(best, picked, key=lambda one: one.formula(delta).value)
         if len(picked.rows) >= best.size:
             break  # Every later compression holds this list.
-    assert best is not None
     return best
 
 

@@ -11,7 +11,7 @@ from riskbound.certification import labels as class_labels
 from riskbound.certification.issuing import FIXED_COLUMNS, Findings
 from riskbound.certification.margin_comparison import score_comparison
 from riskbound.certification.pick_to_learn import pick_to_learn, shortfalls
-from riskbound.certification.pilot import Piloted
+from riskbound.certification.pilot import Piloted, with_pilot
 from riskbound.certification.sample import Sample
 from riskbound.certification.scoring import losses_of
 from riskbound.certification.training import train_estimator
@@ -31,17 +31,18 @@ FAMILIES = {
     "forest": "random forest",
 }
 
-_MOST_KERNEL_PILOT_ROWS = 1000
+# Every fit repeats the pilot rows, and a kernel machine takes time in their square.
+_MOST_PILOT_ROWS, _MOST_KERNEL_PILOT_ROWS = 10_000, 1500
 _OWN_ESTIMATOR = (
-    "The estimator and its settings owe nothing to these rows, it learns only from the rows that fit is given, "
-    "and it predicts each row by itself, the same way every time."
+    "The estimator and its settings owe nothing to these rows, it learns only from the rows that fit is "
+    "given, and it predicts each row by itself, the same way every time."
 )
 
 
 def named_findings(name: str, rows: Piloted, delta: float) -> Findings:
     """Pick-to-learn around one of `FAMILIES`. The pilot fixes the encoding and every setting."""
     encoded, codes, fit = rows.standard, rows.counted.codes, _learner(name, rows)
-    start = slice(_MOST_KERNEL_PILOT_ROWS if name == "kernel" else None)
+    start = slice(_MOST_KERNEL_PILOT_ROWS if name == "kernel" else _MOST_PILOT_ROWS)
 
     def step(picks: Indices) -> tuple[Any, Mask, Floats]:
         X = np.vstack([encoded.pilot[start], encoded.counted[picks]])
@@ -62,8 +63,9 @@ def named_findings(name: str, rows: Piloted, delta: float) -> Findings:
     return rows.findings(model, [picked.route(FAMILIES[name]), *textbook])
 
 
-def estimator_findings(estimator: Any, sample: Sample, rows: Piloted, delta: float) -> Findings:
+def estimator_findings(estimator: Any, sample: Sample, delta: float, *, seed: int) -> Findings:
     """Pick-to-learn around any estimator. Each fit starts from a fresh copy and learns its own encoding."""
+    rows = with_pilot(sample, seed)
     places = np.zeros(sample.origin.max() + 1, np.intp)
     places[sample.origin] = np.arange(sample.n_rows)
 

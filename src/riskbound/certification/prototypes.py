@@ -1,7 +1,7 @@
 """Sample compression: a nearest-neighbour rule that keeps a few of the rows.
 
-The rule is rebuilt from the kept rows, in sample order, and the pilot's encoding. So `bounds.compression_upper`
-holds with its errors on the other rows, however the kept rows were found.
+The rule is rebuilt from the kept rows, in sample order, and the pilot's encoding. So
+`bounds.compression_upper` holds with its errors on the other rows, however the kept rows were found.
 """
 
 import math

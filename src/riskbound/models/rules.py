@@ -13,14 +13,14 @@ from riskbound.core.storable import storable
 @storable("question")
 @dataclass(frozen=True)
 class Question:
-    """Whether any of the columns exceeds the threshold. Every number exceeds None; `gaps_pass` answers for gaps."""
+    """Whether any of the columns exceeds the threshold, as all numbers do None. `gaps_pass` is for gaps."""
 
     columns: tuple[int, ...]
     threshold: float | None
     gaps_pass: bool = False
 
     def __call__(self, X: Floats, rows: Indices) -> Mask:
-        values = X[np.ix_(rows, self.columns)]
+        values = X[rows[:, None], list(self.columns)]
         above = values > (-np.inf if self.threshold is None else self.threshold)
         return np.asarray(np.where(np.isnan(values), self.gaps_pass, above).any(axis=1))
 

@@ -52,7 +52,7 @@ class GaussianLayer:
 @storable("layered score")
 @dataclass(frozen=True, eq=False)
 class LayeredScore:
-    """layer(X) @ weights + intercepts. One column of weights decides between two codes; more vote for one each."""
+    """layer(X) @ weights + intercepts. One column decides between two codes; of more, the greatest wins."""
 
     weights: Floats
     intercepts: Floats

@@ -1,4 +1,4 @@
-"""Learners with fixed settings for the few rows of a pilot or a picked list. Each reads only the rows given."""
+"""Learners with fixed settings, for the few rows of a pilot or a picked list."""
 
 import warnings
 from typing import Any

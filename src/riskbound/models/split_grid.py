@@ -100,7 +100,7 @@ class SplitGrid:
         index, split = self.splits[place]
         bits = np.frombuffer(split.to_bytes(self.axes[index].size // 8 + 1, "little"), np.uint8)
         members = np.unpackbits(bits, bitorder="little").view(bool)
-        return members[bins[rows, index] - self.first_bin[index]]
+        return np.asarray(members[bins[rows, index] - self.first_bin[index]])
 
 
 def coarse_to_fine(values: Floats, levels: int) -> tuple[Floats, Floats]:

@@ -10,7 +10,7 @@ from riskbound.core.arrays import Array, Floats, Indices
 def counts_inside(
     bins: Array, rows: Indices, labels: Indices, earlier: Indices, added: Indices, n_bins: int, n_labels: int
 ) -> Array:
-    """For each split and label, how many of the rows lie inside. `labels` has one entry for each of `rows`."""
+    """For each split and label, how many of the rows lie inside. `labels` runs parallel to `rows`."""
     histogram = np.zeros((n_bins, n_labels), np.int32)
     for position in range(len(rows)):
         row, label = rows[position], labels[position]

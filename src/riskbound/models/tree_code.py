@@ -1,9 +1,9 @@
 """A prior over trees that depends on pilot rows alone.
 
 It is the law of a random growth. A node becomes a leaf with some chance and draws its label, or else draws a
-split and grows both sides. Where both sides end as leaves, their labels are drawn given that they differ. Every
-draw is from a distribution that the pilot and the path to the node fix, so the finite trees have total mass at
-most 1.
+split and grows both sides. Where both sides end as leaves, their labels are drawn given that they differ.
+Every draw is from a distribution that the pilot and the path to the node fix, so the finite trees have total
+mass at most 1.
 """
 
 import functools
@@ -114,7 +114,7 @@ class TreeCode:
         return (*before, cell[index] & split, *after), (*before, cell[index] & ~split, *after)
 
     def namesake(self, cell: Cell, place: int) -> int:
-        """The split that carries the weight of all that divide the cell as this one does, or -1 if none does."""
+        """The split that holds the weight of all that divide the cell like this one; -1 if it does not."""
         index, split = self.grid.splits[place]
         return self._within(index, cell[index])[1].get(split & cell[index], -1)
 
@@ -140,7 +140,7 @@ class TreeCode:
         return first + second - math.log(chance) - (refund(one, other) if twin_leaves else 0), choices.labels
 
     def _uninformed(self, cell: Cell) -> Floats:
-        """A column by its rank on the pilot or by its use on the path, then a split within what is left of it."""
+        """A column by its rank on the pilot or its use on the path, then a split of what is left of it."""
         within, starts = self._at_root.copy(), self.grid.first_split
         columns, reused = self._column_weights.copy(), []
         if self.one_split and cell != self.root:
@@ -159,7 +159,7 @@ class TreeCode:
         return np.asarray(within * np.repeat(columns, self._widths))
 
     def _splits_within(self, index: int, bins: int) -> tuple[Floats, dict[int, int]]:
-        """Splits that leave one side empty lose their weight, and splits that agree on the bins pool theirs."""
+        """Splits with an empty side lose their weight, and splits that agree on the bins pool theirs."""
         offered, start = self.grid.axes[index].weights, int(self.grid.first_split[index])
         weights, names = np.zeros(len(offered)), dict[int, int]()
         for place, (split, weight) in enumerate(offered.items(), start):

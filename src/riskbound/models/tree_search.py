@@ -177,9 +177,17 @@ class _Search:
                 self._improve(child, width, 1 if rank else beam)
             self._join(node, place)
         self._refit(node)
+        self._rotate(node)
+
+    def _rotate(self, node: _Node) -> None:
+        """Ask a child's question first: the same function may have a shorter code."""
+        shape = node.best.shape
+        for branch in () if isinstance(shape, int) or self.work_left <= 0 else shape[1:]:
+            if not isinstance(branch, int):
+                self._graft(node, (branch[0], shape, shape))
 
     def _refit(self, node: _Node) -> None:
-        """Keep the two subtrees, and look for the split that best sends each row to one that gets it right."""
+        """Keep the two subtrees, and find the split that best sends each row to one that gets it right."""
         if isinstance(node.best.shape, int) or self.work_left <= 0:
             return
         held, *branches = node.best.shape
@@ -191,13 +199,15 @@ class _Search:
         self.work_left -= _WORK_A_NODE + len(node.rows) * len(node.cell)
         for place in np.argsort(losses, kind="stable")[:_REFITS].tolist():
             if place != held and losses[place] < math.inf:
-                self._graft(node, (place, branches[0], branches[1]))  # type: ignore[arg-type]
+                self._graft(node, (place, branches[0], branches[1]))
 
     def _graft(self, node: _Node, shape: Shape) -> None:
         """Offer a node a subtree that was found for a similar one."""
         if isinstance(shape, int):
             return
-        place = self.code.namesake(node.cell, shape[0])
+        place, inside = self.code.namesake(node.cell, shape[0]), self.code.sides(node.cell, shape[0])[0]
+        if place < 0:
+            self._graft(node, shape[1] if inside == node.cell else shape[2])
         if place < 0 or not node.candidates:
             return
         for child, branch in zip(self._children(node, place), shape[1:], strict=True):

@@ -1,8 +1,8 @@
 """A prior over two-class rules "sum of small whole weights times a few features > threshold".
 
 It is the law of these draws, so its mass is at most 1: a number s of features, with chance 1 / ((s+1)(s+2));
-s features, independently, of which only draws without repeats are used and their order is forgotten; a largest
-weight; each weight's size, uniformly, and its sign; and a threshold between the pilot's scores.
+s features, independently, of which only draws without repeats are used, in any order; a largest weight; each
+weight's size, uniformly, and its sign; and a threshold between the pilot's scores.
 """
 
 import math
