@@ -83,7 +83,7 @@ def on_train_findings(
     on_labels = loss.predicts == "label"
     if on_labels:
         _check_labels(fitted, sample)
-    task = Task(max(2, len(sample.labels))) if on_labels else Task(0, sum(loss.prediction_range) / 2)
+    task = _task(sample)
     found = place(fitted, rows.X, task, fixed_encoder=fixed_encoder)
     if not all(math.isfinite(ball.radius) for ball in found.balls):
         raise refusal(_predictor(fitted), "its weights are too large to measure")
@@ -104,6 +104,12 @@ def on_train_findings(
         training_rows=sample.n_rows,
         assumptions=assumptions,
     )
+
+
+def _task(sample: Sample) -> Task:
+    if sample.loss.predicts == "label":
+        return Task("label", labels=max(2, len(sample.labels)))
+    return Task(sample.loss.predicts, centre=sum(sample.loss.prediction_range) / 2)
 
 
 def _label_routes(found: Membership, wrong: Any, labels: int, delta: float, seed: int) -> list[Route]:
@@ -157,7 +163,8 @@ def _check_labels(fitted: Any, sample: Sample) -> None:
 def _check_scores(fitted: Any, found: Membership, rows: Sample) -> None:
     low, high = rows.loss.prediction_range
     own = np.clip(predictions_of(fitted, rows).numbers(), low, high)
-    if not (np.abs(np.clip(found.scores, low, high) - own) <= ROUNDING * (high - low)).all():
+    tolerance = ROUNDING * np.clip(np.abs(own).max(), ROUNDING * (high - low), high - low)
+    if not (np.abs(np.clip(found.scores, low, high) - own) <= tolerance).all():
         raise refusal(_predictor(fitted), "its output is not the score that its parameters give")
 
 

@@ -100,8 +100,8 @@ def _check_shapes(weights: Sequence[Floats], biases: Sequence[Floats]) -> None:
         fits = layer.ndim == 2 and layer.size > 0 and bias.shape == layer.shape[1:]
         if not fits or (index > 0 and len(layer) != len(biases[index - 1])):
             raise InputError(
-                f"Layer {index + 1} has weights of shape {layer.shape} and biases of shape {bias.shape}. They "
-                "must be (inputs, outputs) and (outputs,), with the previous layer's outputs as inputs."
+                f"Layer {index + 1} has weights of shape {layer.shape} and biases of shape {bias.shape}. "
+                "They must be (inputs, outputs) and (outputs,), with the previous layer's outputs as inputs."
             )
     if len(biases[-1]) != 1:
         raise InputError("The last layer must have one output. For two logits, give their difference.")

@@ -102,9 +102,7 @@ def filled(features: Features, fills: Floats, flagged: Sequence[int]) -> Feature
     The columns that have gaps on the sample are named, and each adds its gap mark to the basis. The class so
     named counts a row with a gap elsewhere as wrong, which can only raise the risk.
     """
-    if features.basis is None:
-        return replace(features, fixed=False)
-    columns, width = features.basis.columns, features.offered
+    columns, width = features.source, features.offered
     gaps = np.isnan(dense(columns)) if features.gaps else np.zeros((0, width), bool)
     named = np.flatnonzero(gaps.any(axis=0))
     if named.size:

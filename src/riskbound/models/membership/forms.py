@@ -7,7 +7,7 @@ that class's weight in a union bound over them all.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from riskbound import bounds
 from riskbound.core.arrays import Floats, Mask
@@ -16,9 +16,10 @@ from riskbound.core.errors import InputError
 
 @dataclass(frozen=True)
 class Task:
-    """`labels` counts the classes, or is 0 for a loss on real predictions, whose range has this `centre`."""
+    """What the loss looks at: one of this many `labels`, or a real number in a range with this `centre`."""
 
-    labels: int
+    predicts: Literal["label", "score", "value"]
+    labels: int = 0
     centre: float = 0.0
 
 

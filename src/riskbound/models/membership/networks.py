@@ -27,7 +27,7 @@ def needs(estimator: Any) -> str:
 
 
 def membership(estimator: Any, features: Features, task: Task) -> Membership:
-    """The path-norm ball, with the fitted steps folded into the first layer; for one hidden layer, a count."""
+    """The path-norm ball, with fitted steps folded into the first layer. One hidden layer is counted too."""
     require_one_score(estimator, task)
     own = type(estimator) is ReluNetwork
     weights = [np.asarray(layer, float) for layer in (estimator.weights if own else estimator.coefs_)]
@@ -58,7 +58,7 @@ def _count(units: int, features: Features) -> Count:
 
 
 def _path_ball(weights: Sequence[Floats], biases: Sequence[Floats], basis: Basis, log_cost: float) -> Ball:
-    """The ball G_L, for L hidden layers: G_0 is the Euclidean ball, and G_l the symmetric hull of relu(G_l-1).
+    """G_L, for L hidden layers: G_0 is the Euclidean ball, and G_l the symmetric hull of relu(G_(l-1)).
 
     A unit of the first layer lies in ||w|| G_0, with its bias as the weight of a constant feature. As relu
     is positively homogeneous and every G_l holds that constant, a later unit lies in G_l times the sum of
@@ -77,6 +77,6 @@ def _path_ball(weights: Sequence[Floats], biases: Sequence[Floats], basis: Basis
         for layer, bias in zip(weights[1:], biases[1:], strict=True):
             radii = radii @ np.abs(layer) + np.abs(bias) / constant
         average = bounds.l2_ball_rademacher(peeling, total + n * constant**2, n)
-        return Ball(name, float(radii[0]), average, log_cost + bounds.size_cost(depth - 1))
+        return Ball(name, float(radii[0]), average, log_cost)
 
     return with_best_constant(ball_at, total / n)

@@ -20,7 +20,6 @@ from riskbound.models.membership.forms import Count, Membership, Task, refusal, 
 from riskbound.models.membership.steps import Lost, check_unpatched, lost_after, parts_of, single_steps
 from riskbound.models.membership.tracing import traced
 from riskbound.models.model import Model, RawRows
-from riskbound.models.vote import Constant
 
 # Scores closer than this share of the largest are taken to differ by rounding. It allows for float32.
 ROUNDING = 1e-4
@@ -116,11 +115,11 @@ def _place(estimator: Any, given: _Input, task: Task) -> Membership:
         return _charged(found, math.log(len(estimator.cv_results_["params"])))
     if kind is TransformedTargetRegressor:
         return _through_target_scaler(estimator, given, task)
-    if kind is Constant:
-        return Membership(np.zeros(given.features.n_rows), (Count(1, 0.0, leaves=True),))
     _check_predictor(estimator, given.lost)
     if kind in registry.VC_DIMENSIONS:
         return _declared(estimator, given.features, task)
+    if task.predicts == "value" and hasattr(estimator, "classes_"):
+        raise refusal(estimator, "it is a classifier, and the loss is for regression")
     predictions = np.asarray(estimator.predict(given.features.values))
     if predictions.size != len(predictions):
         raise refusal(estimator, "it predicts several targets")

@@ -100,7 +100,7 @@ def effect_of(step: Any, on_fixed: bool) -> str:
     if kind in STEPS:
         return STEPS[kind]
     check_unpatched(step)
-    if kind in _EFFECTS:
+    if kind in _EFFECTS and not getattr(step, "ignore_implicit_zeros", False):
         return "monotone" if getattr(step, "clip", False) else _EFFECTS[kind]
     if kind is preprocessing.FunctionTransformer:
         return _function_effect(step)

@@ -76,16 +76,16 @@ def _fitted(step: Any, effect: str, features: Features) -> Features:
         return replace(features, dimension=polynomial_dimension(features.dimension, degree), basis=None)
     if features.basis is not None and effect in _AFFINE_MAPS:
         return replace(features, basis=features.basis.then(*_AFFINE_MAPS[effect](step, features)))
-    if features.basis is not None and features.fixed and effect.startswith("fill"):
+    if features.fixed and effect.startswith("fill"):
         return _imputed(step, features)
     return replace(features, basis=None)
 
 
 def _imputed(step: Any, features: Features) -> Features:
-    try:
-        fills = np.asarray(step.statistics_, dtype=float)
-    except ValueError:  # a word in the gaps, for an encoder to read
-        return replace(features, basis=None)
+    if features.basis is None or step.statistics_.dtype == object:
+        # Text, as a rule. At worst each column adds its gap mark.
+        return replace(features, basis=None, dimension=2 * features.dimension)
+    fills = step.statistics_.astype(float)
     flagged = step.indicator_.features_ if step.add_indicator else ()
     result = filled(features, np.nan_to_num(fills), flagged)
     kept = np.append(~np.isnan(fills) | step.keep_empty_features, np.ones(len(flagged), bool))

@@ -26,16 +26,17 @@ from riskbound.models.membership.forms import (
 _GRADIENT = (ensemble.GradientBoostingClassifier, ensemble.GradientBoostingRegressor)
 _HISTOGRAM = (ensemble.HistGradientBoostingClassifier, ensemble.HistGradientBoostingRegressor)
 _BAGGING = (ensemble.BaggingClassifier, ensemble.BaggingRegressor)
-TYPES = (
-    ensemble.AdaBoostClassifier,
+_AVERAGED_CLASSIFIERS = (
+    ensemble.BaggingClassifier,
     ensemble.RandomForestClassifier,
-    ensemble.RandomForestRegressor,
     ensemble.ExtraTreesClassifier,
-    ensemble.ExtraTreesRegressor,
-    *_GRADIENT,
-    *_HISTOGRAM,
-    *_BAGGING,
 )
+_AVERAGED_REGRESSORS = (
+    ensemble.BaggingRegressor,
+    ensemble.RandomForestRegressor,
+    ensemble.ExtraTreesRegressor,
+)
+TYPES = (ensemble.AdaBoostClassifier, *_GRADIENT, *_HISTOGRAM, *_AVERAGED_CLASSIFIERS, *_AVERAGED_REGRESSORS)
 
 _MEASURED_CELLS = 20_000_000
 _NOT_STUMPS = "only votes of stumps are covered, and its members are not trees with max_depth=1"
@@ -75,6 +76,8 @@ def membership(estimator: Any, features: Features, task: Task) -> Membership:
     also be counted: choose them, then a linear function of them. Gaps are treated as for trees.
     """
     require_one_score(estimator, task)
+    if task.predicts == "score" and type(estimator) in _AVERAGED_CLASSIFIERS:
+        raise refusal(estimator, "its score is the log-odds of a vote, so only the zero-one loss is covered")
     constant, weights = 0.0, defaultdict[tuple[int, float, bool], float](float)
     for stump in _stumps(estimator, features):
         constant += (stump.left + stump.right) / 2
