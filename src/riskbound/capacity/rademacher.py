@@ -97,7 +97,9 @@ def rademacher(
             "the random signs were hard to fit", "Monte-Carlo Rademacher bound", ledger.budget
         )
     method = min(bounds, key=bounds.__getitem__, default=None)
-    upper = max(0.0, estimate, bounds[method]) if method else math.inf
+    # Loose suprema overstate the average, so a bound may rightly lie below their mean.
+    least = 0.0 if found.kind == "upper" else max(0.0, estimate)
+    upper = max(least, bounds[method]) if method else math.inf
     return RademacherAverage(
         estimate=estimate,
         stderr=0.0 if seed is None else stderr,

@@ -35,6 +35,7 @@ class HypothesisClass(Protocol):
     - `dichotomy_count(X)`: their number, for a class that can count more of them than it can list.
     - `shattered_set(p, size=None)`: `size` rows with p features that the class shatters; by default the
       largest such set known, which has `vc_dimension(p)` rows wherever that is exact.
+    - `second_moment(X)`: no less than the greatest mean square of a member on X, for a class with no range.
     - `rademacher_bound(X)`: an analytic upper bound on the Rademacher average on X.
     """
 

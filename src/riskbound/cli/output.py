@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from riskbound.core.files import check_writable, write_atomically
@@ -85,7 +85,8 @@ def _print_page(result: "Result") -> None:
 
     from riskbound.report import page_of, terminal
 
+    page = replace(page_of(result), warnings=())
     if sys.stdout.isatty():
-        terminal.show(page_of(result), Console())
+        terminal.show(page, Console())
     else:
-        print(terminal.render(page_of(result)))
+        print(terminal.render(page))

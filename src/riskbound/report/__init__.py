@@ -1,6 +1,7 @@
 """Results as terminal text, plots, HTML, Markdown and LaTeX. Each output is imported when it is needed."""
 
 import importlib
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from riskbound.core.result import Result
@@ -14,7 +15,7 @@ def page_of(result: Result) -> Page:
     """Lay a result out with the view that bears its name."""
     view = importlib.import_module(f"riskbound.report.views.{result.result_name.replace('-', '_')}")
     page: Page = view.page(result)
-    return page
+    return replace(page, warnings=getattr(result, "warnings", ()))
 
 
 def as_text(result: Result) -> str:

@@ -6,7 +6,7 @@ import functools
 import jinja2
 
 from riskbound.core.version import __version__
-from riskbound.report.page import Bar, Figure, Page, shown
+from riskbound.report.page import Bar, Figure, Page, body, shown
 
 
 def render(page: Page) -> str:
@@ -36,6 +36,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
+        body=body,
         shown=shown,
         kind=lambda block: type(block).__name__,
         share=lambda value: f"{100 * min(max(value, 0), 1):.1f}%",

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from riskbound.report.page import Block, Bullets, Facts, Grid, Page, Paragraph, shown, without_bars
+from riskbound.report.page import Block, Bullets, Facts, Grid, Page, Paragraph, body, without_bars
 
 _ESCAPES = str.maketrans(
     {
@@ -22,9 +22,7 @@ _LONGEST_UNWRAPPED = 40
 
 
 def render(page: Page) -> str:
-    return (
-        "\n\n".join([rf"\noindent\textbf{{{escape(page.claim)}}}", *map(_block, shown(page.blocks))]) + "\n"
-    )
+    return "\n\n".join([rf"\noindent\textbf{{{escape(page.claim)}}}", *map(_block, body(page))]) + "\n"
 
 
 def escape(text: str) -> str:

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 
-from riskbound.report.page import Block, Bullets, Facts, Grid, Page, Paragraph, shown, without_bars
+from riskbound.report.page import Block, Bullets, Facts, Grid, Page, Paragraph, body, without_bars
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$#]|^[-+](?=\s)|(?<=\w):(?=//)")
 
 
 def render(page: Page) -> str:
-    return "\n\n".join([f"**{escape(page.claim)}**", *map(_block, shown(page.blocks))]) + "\n"
+    return "\n\n".join([f"**{escape(page.claim)}**", *map(_block, body(page))]) + "\n"
 
 
 def escape(text: str) -> str:

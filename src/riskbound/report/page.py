@@ -62,13 +62,22 @@ Block: TypeAlias = Paragraph | Facts | Bullets | Grid
 
 @dataclass(frozen=True)
 class Page:
-    """`claim` is one plain sentence. `details` and `figures` appear in the web page only."""
+    """`claim` is one plain sentence. `figures` and `details` appear in the web page only.
+
+    `warnings` are the result's own, which `page_of` adds; the command line sends them to standard error.
+    """
 
     title: str
     claim: str
     blocks: Sequence[Block]
     figures: Sequence[Figure] = ()
     details: Sequence[Block] = ()
+    warnings: Sequence[str] = ()
+
+
+def body(page: Page) -> list[Block]:
+    """What follows the claim, warnings first."""
+    return shown([Bullets("Warnings", page.warnings), *page.blocks])
 
 
 def shown(blocks: Sequence[Block]) -> list[Block]:

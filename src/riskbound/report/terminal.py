@@ -9,7 +9,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from riskbound.report.page import Bar, Block, Bullets, Facts, Grid, Page, Paragraph, shown
+from riskbound.report.page import Bar, Block, Bullets, Facts, Grid, Page, Paragraph, body
 
 _BAR_WIDTH = 24
 _TEXT_WIDTH = 100
@@ -35,7 +35,7 @@ def show(page: Page, console: Console) -> None:
 
 
 def renderable(page: Page) -> RenderableType:
-    return Group(*(part for block in shown(page.blocks) for part in (Text(), _block(block))))
+    return Group(*(part for block in body(page) for part in (Text(), _block(block))))
 
 
 def _block(block: Block) -> RenderableType:

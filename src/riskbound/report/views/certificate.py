@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
 from riskbound.core.certificate import Certificate, Rows
-from riskbound.core.evidence import Bound
+from riskbound.core.evidence import Bound, Formula
 from riskbound.report.numbers import Rounding, confidence, number, percent
 from riskbound.report.page import Block, Bullets, Facts, Figure, Grid, Page, Paragraph
 from riskbound.report.views.evidence import formula_grid, ledger_grid
@@ -35,13 +35,31 @@ def page(certificate: Certificate) -> Page:
         Bullets("Assumptions", certificate.assumptions),
     ]
     height = 1.4 + 0.4 * len(certificate.comparison)
-    figure = Figure("The bounds side by side", lambda ax: _draw(ax, certificate, risk), (7.0, height))
+    figure = Figure("What each bound is made of", lambda ax: _draw(ax, certificate, risk), (7.0, height))
     details: list[Block] = [
-        Bullets("Warnings", certificate.warnings),
+        Bullets("How to read this", _guide(certificate)),
         ledger_grid("The ledger: each way that the bound can fail", certificate.ledger),
-        formula_grid([(bound.method, bound.formula) for bound in certificate.routes]),
+        formula_grid(_formulas(certificate)),
     ]
     return Page("Certificate", claim, blocks, [figure], details)
+
+
+def _guide(certificate: Certificate) -> list[str]:
+    return [
+        "The true loss is the average over all cases that the model will meet, not only those in the data.",
+        f"If the assumptions hold, a sample unlucky enough to make the claim false has a chance of at most "
+        f"{number(certificate.delta)}. That chance is delta, and the ledger shows how it is spent.",
+        "A bound is the loss that was observed, plus a confidence term for the luck of the sample, plus a "
+        "capacity term if the model was chosen on the same rows.",
+        "The claim is about the average. It promises nothing for any one case or subgroup.",
+    ]
+
+
+def _formulas(certificate: Certificate) -> list[tuple[str, Formula]]:
+    paid = [(f"{bound.method} (paid for)", bound.formula) for bound in certificate.routes]
+    used = [formula for _, formula in paid]
+    others = [bound for bound in _in_order(certificate.comparison) if bound.formula not in used]
+    return [*paid, *((bound.method, bound.formula) for bound in others)]
 
 
 def _scale(certificate: Certificate, show: Show) -> str:
@@ -124,9 +142,9 @@ def _recalls(certificate: Certificate) -> Grid:
 
 def _statements(certificate: Certificate, show: Show) -> Grid:
     rows = [
-        ["no model of the class does better than", show(statement.value, "down")]
+        ["its true loss is at least", show(statement.value, "down")]
         if statement.name == "floor"
-        else [f"distance to the best, by the {statement.method}", show(statement.value, "up")]
+        else [f"distance to it: {statement.method}", show(statement.value, "up")]
         for statement in certificate.statements
     ]
     note = f"Each holds alone with {confidence(certificate.delta)} confidence."

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from riskbound import bounds
 from riskbound.core.evidence import Formula
 from riskbound.core.ledger import Ledger
 from riskbound.report.numbers import number
@@ -17,12 +18,20 @@ def ledger_grid(title: str, ledger: Ledger) -> Grid:
 
 
 def formula_grid(formulas: Sequence[tuple[str, Formula]]) -> Grid:
-    rows = [[name, _call(formula), number(formula.value)] for name, formula in formulas]
-    return Grid("The theorems with the numbers put in", ["bound", "computed as", "value"], rows, "llr")
+    rows = [[name, _statement(formula), _call(formula), number(formula.value)] for name, formula in formulas]
+    header = ["bound", "theorem", "with the numbers put in", "value"]
+    return Grid("The theorems", header, rows, "lllr", "The functions are those of riskbound.bounds.")
+
+
+def _statement(formula: Formula) -> str:
+    """A theorem's docstring opens with its inequality."""
+    documentation = getattr(bounds, formula.function).__doc__ or ""
+    return " ".join(documentation.partition("\n\n")[0].replace("`", "").split())
 
 
 def _call(formula: Formula) -> str:
-    inputs = ", ".join(f"{name}={_argument(value)}" for name, value in formula.inputs.items())
+    shown = {name: value for name, value in formula.inputs.items() if name != "log_cost" or value}
+    inputs = ", ".join(f"{name}={_argument(value)}" for name, value in shown.items())
     scale = "" if formula.scale == 1 else f"{number(formula.scale)} * "
     offset = f"{number(formula.offset)} + " if formula.offset else ""
     return f"{offset}{scale}{formula.function}({inputs})"
