@@ -4,39 +4,116 @@ Names are imported on first use, so that importing the package costs almost noth
 """
 
 import importlib
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from riskbound.core.errors import InputError
 from riskbound.core.version import __version__
 
+if TYPE_CHECKING:
+    from riskbound import bounds, classes, studies
+    from riskbound.bounds.mean import bound_mean
+    from riskbound.capacity.covering import cover_bounds, covering_number
+    from riskbound.capacity.dichotomies import dichotomies
+    from riskbound.capacity.expected import expected_rademacher
+    from riskbound.capacity.ladder import capacity_ladder
+    from riskbound.capacity.lipschitz_covers import CubeCover, IntervalCover
+    from riskbound.capacity.rademacher import rademacher
+    from riskbound.capacity.random_labels import random_label_test
+    from riskbound.capacity.shattering import shatter
+    from riskbound.capacity.vc import vc_dimension
+    from riskbound.certification.certify import certify
+    from riskbound.certification.on_test import certify_counts, certify_on_test, certify_predictions
+    from riskbound.certification.on_train import certify_on_train
+    from riskbound.core import losses
+    from riskbound.core.certificate import Certificate
+    from riskbound.core.ledger import Ledger
+    from riskbound.models.membership.registry import register_model, register_step
+    from riskbound.models.network import ReluNetwork
+    from riskbound.models.saving import load, save
+    from riskbound.planning.plan import plan
+    from riskbound.readers.files import read_table
+    from riskbound.selection.blends import tune_blend
+    from riskbound.selection.search import CertifiedSearch
+    from riskbound.selection.select import select
+    from riskbound.selection.selection import Selection
+    from riskbound.selection.thresholds import tune_threshold
+    from riskbound.verification.verify import verify
+
+_MODULES = {"bounds": "bounds", "classes": "classes", "losses": "core.losses", "studies": "studies"}
 _HOMES = {
-    "Certificate": "core.certificate",
-    "Ledger": "core.ledger",
     "bound_mean": "bounds.mean",
-    "MeanBound": "bounds.mean",
-    "rademacher": "capacity.rademacher",
+    "cover_bounds": "capacity.covering",
+    "covering_number": "capacity.covering",
     "dichotomies": "capacity.dichotomies",
+    "expected_rademacher": "capacity.expected",
+    "capacity_ladder": "capacity.ladder",
+    "CubeCover": "capacity.lipschitz_covers",
+    "IntervalCover": "capacity.lipschitz_covers",
+    "rademacher": "capacity.rademacher",
+    "random_label_test": "capacity.random_labels",
     "shatter": "capacity.shattering",
     "vc_dimension": "capacity.vc",
-    "covering_number": "capacity.covering",
-    "capacity_ladder": "capacity.ladder",
+    "certify": "certification.certify",
+    "certify_counts": "certification.on_test",
+    "certify_on_test": "certification.on_test",
+    "certify_predictions": "certification.on_test",
+    "certify_on_train": "certification.on_train",
+    "Certificate": "core.certificate",
+    "Ledger": "core.ledger",
+    "register_model": "models.membership.registry",
+    "register_step": "models.membership.registry",
+    "ReluNetwork": "models.network",
     "load": "models.saving",
     "save": "models.saving",
     "plan": "planning.plan",
-    "certify": "certification.certify",
-    "certify_on_test": "certification.on_test",
-    "certify_counts": "certification.on_test",
-    "certify_predictions": "certification.on_test",
-    "certify_on_train": "certification.on_train",
+    "read_table": "readers.files",
+    "tune_blend": "selection.blends",
+    "CertifiedSearch": "selection.search",
     "select": "selection.select",
     "Selection": "selection.selection",
     "tune_threshold": "selection.thresholds",
-    "tune_blend": "selection.blends",
-    "CertifiedSearch": "selection.search",
     "verify": "verification.verify",
-    "read_table": "readers.files",
 }
-_MODULES = {"bounds": "bounds", "classes": "classes", "losses": "core.losses", "studies": "studies"}
+__all__ = [
+    "Certificate",
+    "CertifiedSearch",
+    "CubeCover",
+    "InputError",
+    "IntervalCover",
+    "Ledger",
+    "ReluNetwork",
+    "Selection",
+    "__version__",
+    "bound_mean",
+    "bounds",
+    "capacity_ladder",
+    "certify",
+    "certify_counts",
+    "certify_on_test",
+    "certify_on_train",
+    "certify_predictions",
+    "classes",
+    "cover_bounds",
+    "covering_number",
+    "dichotomies",
+    "expected_rademacher",
+    "load",
+    "losses",
+    "plan",
+    "rademacher",
+    "random_label_test",
+    "read_table",
+    "register_model",
+    "register_step",
+    "save",
+    "select",
+    "shatter",
+    "studies",
+    "tune_blend",
+    "tune_threshold",
+    "vc_dimension",
+    "verify",
+]
 
 
 def __getattr__(name: str) -> Any:
@@ -45,3 +122,7 @@ def __getattr__(name: str) -> Any:
     if name in _HOMES:
         return getattr(importlib.import_module(f"riskbound.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'riskbound' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -102,25 +102,30 @@ def named_class(name: str, parameters: list[str] | None, sample: Sample) -> tupl
     """The first two arguments of a capacity call: a class and its sample, or a matrix and None."""
     import numpy as np
 
-    from riskbound import classes
-
     if name == _COLUMNS:
         if parameters or sample.assumptions:
             raise InputError(f"--class {_COLUMNS} takes columns of numbers, and no --param.")
         return sample.X, None
-    spelled = {known.replace("-", ""): known for known in _CLASSES}
-    if (known := spelled.get(name.lower().replace("-", "").replace("_", ""))) is None:
-        raise InputError(f"{str(unknown_name('class', name, _CLASSES)).partition(' Choose')[0]} {CLASS_HELP}")
-    build = getattr(classes, _CLASSES[known])
-    if known == "positive-sets":
-        build = partial(_polynomials, build, sample.X.shape[1])
-    hypotheses = build(**_arguments(known, build, parameters or []))
+    hypotheses = build_class(name, parameters, sample.X.shape[1])
     try:
         hypotheses.supremum(sample.X[:1], np.ones((1, 1)))
     except InputError as error:
         hints = [*(f"Here {note}." for note in sample.notes), "Choose columns with --feature."]
         raise InputError(f"{error} {' '.join(hints)}") from error
     return hypotheses, sample.X
+
+
+def build_class(name: str, parameters: list[str] | None, features: int) -> Any:
+    """The class for `--class` and `--param`."""
+    from riskbound import classes
+
+    spelled = {known.replace("-", ""): known for known in _CLASSES}
+    if (known := spelled.get(name.lower().replace("-", "").replace("_", ""))) is None:
+        raise InputError(f"{str(unknown_name('class', name, _CLASSES)).partition(' Choose')[0]} {CLASS_HELP}")
+    build = getattr(classes, _CLASSES[known])
+    if known == "positive-sets":
+        build = partial(_polynomials, build, features)
+    return build(**_arguments(known, build, parameters or []))
 
 
 def _arguments(name: str, build: Any, parameters: list[str]) -> dict[str, Any]:

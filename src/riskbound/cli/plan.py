@@ -4,8 +4,10 @@ from typing import Annotated
 
 from typer import Option
 
+from riskbound.cli.class_options import Parameters, build_class
 from riskbound.cli.options import Delta
 from riskbound.cli.output import Output
+from riskbound.core.errors import InputError
 
 
 def plan(
@@ -29,6 +31,7 @@ def plan(
     ] = None,
     class_size: Annotated[int | None, Option(metavar="K", help="Train a class of K models.")] = None,
     class_name: Annotated[str | None, Option("--class", metavar="NAME", help="Train a named class.")] = None,
+    param: Parameters = None,
     norm: Annotated[
         float | None, Option(metavar="B", help="Train linear models with |weights| |row| at most B.")
     ] = None,
@@ -44,11 +47,9 @@ def plan(
     """How many examples are enough, and how few cannot be."""
     from riskbound.planning.plan import plan
 
-    hypotheses = None
-    if class_name is not None:
-        from riskbound.cli.class_names import class_named
-
-        hypotheses = class_named(class_name)
+    if param and class_name is None:
+        raise InputError("--param goes with --class.")
+    hypotheses = None if class_name is None else build_class(class_name, param, max(1, features or 1))
     answer = plan(
         risk=risk,
         n=n,
