@@ -246,6 +246,17 @@ def test_a_kernel_machine_behind_our_encoder():
     assert rb.certify_on_train(model, X, Y).upper < 0.2
 
 
+def test_filling_gaps_that_never_occur_leaves_the_columns_fixed():
+    def certify_on(rows):
+        encoder, steps = fit_encoder(as_table(rows)), make_pipeline(PolynomialFeatures(2), STUMP)
+        model = Model(encoder, fit(steps, encoder(rows), Y), (0, 1), ZeroOne(), "a model")
+        return rb.certify_on_train(model, rows, Y)
+
+    assert certify_on(X).upper < 0.03
+    with pytest.raises(rb.InputError, match="PolynomialFeatures"):
+        certify_on(with_gaps(np.random.default_rng(0), X))
+
+
 def test_a_search_pays_for_its_candidates():
     search = fit(GridSearchCV(DecisionTreeClassifier(), {"max_depth": [1, 2, 3]}, cv=2), X, Y)
     assert can_account_for(search)

@@ -102,7 +102,7 @@ EASY = {
 @pytest.mark.parametrize("family", EASY)
 def test_every_route_covers_where_the_bound_is_useful(family):
     estimator, options, slack = EASY[family]
-    risk, least, _ = repeat(estimator, table(2, 2.0), 300, options)
+    risk, least, _ = repeat(estimator, table(2, 2.0), 500, options)
     assert not leaks(risk > least, DELTA)
     assert np.median(least - risk) < slack
 

@@ -21,6 +21,15 @@ def is_constant(encoder: Encoder) -> bool:
     )
 
 
+def changes_nothing(encoder: Encoder, X: Any) -> bool:
+    """Whether it only fills gaps, and these rows have none. The class counts a row with a gap as wrong."""
+    only_fills = all(
+        isinstance(feature, NumericFeature) and feature == NumericFeature(feature.name, feature.fill)
+        for feature in encoder.features
+    )
+    return only_fills and not any(np.isnan(column.numbers()).any() for column in _columns(encoder, X))
+
+
 def lost_by(encoder: Encoder) -> Lost:
     """The properties that a fitted encoding lacks. Each of its 0/1 columns marks a single category."""
     has_text = any(isinstance(feature, CategoryFeature) for feature in encoder.features)
@@ -29,11 +38,9 @@ def lost_by(encoder: Encoder) -> Lost:
 
 def encoded(encoder: Encoder, X: Any) -> Features:
     """The encoder's output, described through the raw columns."""
-    names = tuple(feature.name for feature in encoder.features)
-    columns = matching_columns(as_table(X), names, encoder.named).columns
     parts = [
         _category(column) if isinstance(feature, CategoryFeature) else _number(feature, column)
-        for feature, column in zip(encoder.features, columns, strict=True)
+        for feature, column in zip(encoder.features, _columns(encoder, X), strict=True)
     ]
     # Naming the columns with gaps, and the categories, costs less all at once than column by column.
     whole, numeric = joined(parts, encoder(X)), [part for part in parts if part.basis is not None]
@@ -41,6 +48,11 @@ def encoded(encoder: Encoder, X: Any) -> Features:
     if texts := len(parts) - len(numeric):
         cost += bounds.named_categories_cost(whole.naming_rows, whole.n_rows, features=texts)
     return replace(whole, fixed=False, log_cost=cost)
+
+
+def _columns(encoder: Encoder, X: Any) -> tuple[Column, ...]:
+    names = tuple(feature.name for feature in encoder.features)
+    return matching_columns(as_table(X), names, encoder.named).columns
 
 
 def _category(column: Column) -> Features:

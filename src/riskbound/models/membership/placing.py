@@ -47,12 +47,12 @@ def place(fitted: Any, X: Any, task: Task, *, fixed_encoder: bool = False) -> Me
         raise refusal(encoder, "what this encoder can learn from the rows is unknown")
     if fixed_encoder:
         return place(fitted.predictor, encoder(X), task)
-    if encoders.is_constant(encoder):
+    if encoders.is_constant(encoder) or encoders.changes_nothing(encoder, X):
         given = _Input(fixed_features(encoder(X)), {})
     else:
         given = _Input(encoders.encoded(encoder, X), encoders.lost_by(encoder))
-    # A fitted encoding can happen to be a constant one, so the two cases share the budget.
-    return _charged(_place(fitted.predictor, given, task), math.log(2))
+    # The rows can decide which of the three cases it is, so they share the budget.
+    return _charged(_place(fitted.predictor, given, task), math.log(3))
 
 
 def can_account_for(estimator: Any) -> bool:
