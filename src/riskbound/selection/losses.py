@@ -32,7 +32,7 @@ class Scale:
         return min(self.best, self.worst), max(self.best, self.worst)
 
     def losses(self, scores: Array) -> Floats:
-        return np.abs(scores.astype(float) - self.best) / self.width
+        return np.asarray(np.abs(scores.astype(float) - self.best) / self.width)
 
     def score(self, loss: float) -> float:
         low, high = self.ends
@@ -151,5 +151,5 @@ def _row_blocks(matrix: Array) -> Iterator[tuple[int, Array]]:
 
 
 def _first(block: Array, start: int, names: Sequence[object], faulty: Array) -> str:
-    row, column = np.unravel_index(faulty.argmax(), faulty.shape)
+    row, column = divmod(int(faulty.argmax()), faulty.shape[1])
     return f"Column {names[column]!r} has {block[row, column]} in row {start + row + 1:,}"

@@ -110,8 +110,8 @@ def _losses(given: Scores, names: Sequence[Name], scale: Scale, binary: bool, se
     check_scores(given.values, names, scale, binary and given.span is None)
     if given.span and not low <= given.span[0] <= given.span[1] <= high:
         raise InputError(
-            f"Before repeats are averaged the scores run from {given.span[0]} to {given.span[1]}, outside the "
-            f"declared range {low:g} to {high:g}. Give the possible range with --bounds A B (bounds=)."
+            f"Before repeats are averaged the scores run from {given.span[0]} to {given.span[1]}, outside "
+            f"the declared range {low:g} to {high:g}. Give the possible range with --bounds A B (bounds=)."
         )
     codes = group_codes(given)
     return gather(given.values if codes is None else means_by(codes, given.values), scale, seed)

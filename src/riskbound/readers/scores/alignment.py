@@ -110,7 +110,7 @@ def _count_gaps(sheet: Sheet, options: ScoreOptions) -> int:
     gaps = np.isnan(sheet.values)
     count = int(gaps.sum())
     if count and options.fill is None:
-        row, column = np.unravel_index(gaps.argmax(), gaps.shape)
+        row, column = divmod(int(gaps.argmax()), gaps.shape[1])
         owner = repr(sheet.names[column]) if sheet.names else f"column {column}"
         place = f"example {sheet.ids[row][:80]!r}" if sheet.ids else f"row {row + 1:,}"
         raise InputError(

@@ -135,7 +135,7 @@ def _unlisted_metrics(line: Record) -> list[str]:
 
 def _inspect_scores(sample: Record) -> dict[str, Any]:
     """A scorer whose value is a dictionary gives one metric for each key."""
-    found = {}
+    found: dict[str, Any] = {}
     for scorer, score in (sample.get("scores") or {}).items():
         value = score.get("value")
         parts = value.items() if isinstance(value, dict) else [(None, value)]
