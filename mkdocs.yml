@@ -1,0 +1,30 @@
+site_name: riskbound
+theme: readthedocs
+validation:
+  anchors: warn
+  omitted_files: warn
+nav:
+  - Start: index.md
+  - Commands:
+      - certify: certify.md
+      - select: select.md
+      - plan: plan.md
+      - capacity: capacity.md
+      - vc: vc.md
+      - study: study.md
+      - verify: verify.md
+  - Topics:
+      - No rows held out: all-rows.md
+      - Fitted models: fitted-models.md
+      - Losses and regression: losses.md
+      - Tuning: tuning.md
+      - Hypothesis classes: classes.md
+      - Rademacher averages: rademacher.md
+      - Files: files.md
+      - Scale: scale.md
+  - Reference:
+      - Theory: theory.md
+      - API: api.md
+      - Limits: limits.md
+      - Benchmarks: benchmarks.md
+      - Architecture: architecture.md
