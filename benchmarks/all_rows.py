@@ -2,7 +2,7 @@
 
     python benchmarks/all_rows.py DATA_FOLDER [--part figures|table] [--tables wdbc sonar] [--models tree]
 
-Each table's last column is its target. Tables with more than ten classes are taken for regression and skipped.
+Each table's last column is its target. One with over ten classes is taken for regression and skipped.
 """
 
 import argparse
@@ -140,8 +140,9 @@ def main():
         )
         print_table(["table", "rows", "model", *ROUTES, "certified", "hold-out", "test error"], rows)
         print(
-            "Each route's figure holds alone, for the model that the route found; the textbook figures and the "
-            "test error belong to the certified model. The hold-out trains its own model on the same rows."
+            "Each route's figure holds alone, for the model that the route found; "
+            "so do the textbook figures. The test error is the certified model's. "
+            "The hold-out trains a model of its own on the same rows."
         )
 
 

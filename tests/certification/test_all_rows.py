@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.naive_bayes import BernoulliNB
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import SVR
 from sklearn.tree import DecisionTreeClassifier
 
 import riskbound as rb
@@ -58,7 +59,7 @@ def test_a_name_certifies_the_model_that_it_hands_back_and_saves(name, tmp_path)
 
 def test_auto_pays_for_each_deterministic_route_and_only_shows_the_randomised_one():
     certificate = rb.certify(TABLE.X, TABLE.y, holdout=0)
-    assert ["another model" in bound.method for bound in certificate.routes] == [False] + [True] * 5
+    assert ["another model" in bound.method for bound in certificate.routes] == [False] + [True] * 6
     assert sum(bound.formula.inputs["delta"] for bound in certificate.routes) <= 0.05
     assert not any("randomised" in bound.method for bound in certificate.routes)
     assert any("randomised" in bound.method and "another" in bound.method for bound in certificate.comparison)
@@ -84,6 +85,15 @@ def test_a_stump_has_one_split_whatever_the_classes():
     certificate = rb.certify(*three_classes(), model="stump", holdout=0)
     assert certificate.model.predictor.splits == 1
     assert 1 / 3 < certificate.upper < 0.5
+
+
+def test_a_column_whose_only_text_lies_outside_the_pilot():
+    X = np.column_stack([np.arange(100).astype(object), np.full(100, None)])
+    y = np.arange(100) < 50
+    X[with_pilot(make_sample(X, y), 0).counted.origin[0], 1] = "note"
+    certificate = rb.certify(X, y, model="tree", holdout=0)
+    assert certificate.upper < 0.2
+    assert certificate.model_description.endswith("then False else True")
 
 
 def test_a_tree_splits_on_sets_of_categories_and_on_gaps():
@@ -145,6 +155,16 @@ def test_the_estimator_sees_only_the_pilot_and_the_list():
 def test_regression_goes_to_the_routes_for_real_losses(model):
     X = np.random.default_rng(0).random((300, 1))
     assert rb.certify(X, X[:, 0], model=model, holdout=0, loss="absolute", target_range=(0, 1)).upper < 0.6
+
+
+def test_a_pilot_fixes_the_encoding_for_an_estimator_that_needs_it():
+    y = (TABLE.y == "yes").astype(float)
+    certificate = rb.certify(
+        TABLE.X, y, model=SVR(gamma=0.5), holdout=0, loss="absolute", target_range=(0, 1)
+    )
+    assert (certificate.n, certificate.rows.pilot) == (176, 24)
+    assert sum(bound.formula.inputs["delta"] for bound in certificate.routes) <= 0.025
+    assert np.abs(certificate.model.predict(TABLE.X) - y).mean() < 0.25
 
 
 def test_refusals_name_the_way_out():

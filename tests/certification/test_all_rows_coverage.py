@@ -5,8 +5,8 @@ import functools
 import numpy as np
 import pytest
 from scipy.special import ndtr
-from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 import riskbound as rb
@@ -17,6 +17,7 @@ from riskbound.certification.sample import make_sample
 from riskbound.models import tree_search
 from riskbound.models.names import MODEL_NAMES
 from riskbound.models.scorers import RandomisedLinear
+from riskbound.models.weight_code import WeightCode
 from support.coverage import leaks, run_trials
 from support.populations import FiniteTable
 
@@ -69,9 +70,12 @@ def test_a_route_covers_on_pure_noise_and_its_unsound_variant_does_not(route, mo
     def free_rows(errors, n, *, size, delta):
         return bounds.binomial_upper(errors, n, delta=delta)
 
-    # The pilot's rows are counted too; for compression, the kept rows are not paid for.
+    # The pilot's rows are counted too, and neither kept rows nor whole weights are paid for.
+    monkeypatch.setattr(WeightCode, "cost", lambda code, weights: 0.0)
     monkeypatch.setattr(bounds, "compression_upper", free_rows)
-    truth, upper = simulate(route, noise, 40, 25, lambda rows, seed: Piloted(rows, rows, seed))
+    truth, upper = simulate(
+        route, noise, 40, 25 if route == "tree" else 12, lambda rows, seed: Piloted(rows, rows, seed)
+    )
     assert leaks(truth > upper, DELTA)
 
 
@@ -93,7 +97,7 @@ def test_auto_covers_with_unseen_categories():
 
 
 @pytest.mark.parametrize(
-    "model", [*MODEL_NAMES, DecisionTreeClassifier(), KNeighborsClassifier(1), GaussianNB()], ids=str
+    "model", [*MODEL_NAMES, DecisionTreeClassifier(), KNeighborsClassifier(1), SVC(gamma=9)], ids=str
 )
 def test_random_labels_are_never_certified_below_one_half(model):
     generator, n = np.random.default_rng(1), 60

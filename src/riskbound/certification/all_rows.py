@@ -2,20 +2,21 @@
 
 import functools
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 from riskbound.certification import occam_weights
 from riskbound.certification.contest import Entrant, contest
 from riskbound.certification.issuing import Findings
 from riskbound.certification.occam_tree import tree_findings
-from riskbound.certification.on_train import can_account_for, on_train_findings
+from riskbound.certification.on_train import can_account_for
 from riskbound.certification.pac_bayes import FEWEST_ROWS, pac_bayes_findings
 from riskbound.certification.picked_learners import FAMILIES, estimator_findings, named_findings
 from riskbound.certification.pilot import Piloted, with_pilot
 from riskbound.certification.prototypes import prototype_findings
 from riskbound.certification.regularised import regularised_findings
 from riskbound.certification.sample import Sample
-from riskbound.certification.training import train_estimator
+from riskbound.certification.whole_fit import whole_fit_findings
 from riskbound.core.errors import InputError
 
 Trainer: TypeAlias = Callable[[Piloted, float], Findings]
@@ -32,6 +33,8 @@ _ONE_ROUTE: dict[str, Trainer] = {
     "compression": prototype_findings,
     "pac-bayes": pac_bayes_findings,
 }
+# Forests and networks take longest to refit, and seldom beat all of these.
+_PICKED_IN_AUTO = ("linear", "kernel", "boosting")
 
 
 def all_rows_findings(learner: Any, sample: Sample, *, delta: float, seed: int) -> Findings:
@@ -42,7 +45,8 @@ def all_rows_findings(learner: Any, sample: Sample, *, delta: float, seed: int) 
         return _real_loss_findings(learner, sample, delta, seed)
     if learner == "pac-bayes":
         sample.require_two_classes("pac-bayes")
-    rows = with_pilot(sample, seed)
+    # Read once, so that a column that holds text does so in the pilot too.
+    rows = with_pilot(replace(sample, X=sample.table), seed)
     entrants = [Entrant(functools.partial(train, rows), weight) for train, weight in _trainers(learner, rows)]
     return contest(entrants, sample, delta)
 
@@ -56,7 +60,7 @@ def _trainers(name: str, rows: Piloted) -> list[tuple[Trainer, float]]:
         coded = [(_WHOLE_WEIGHTS[name], 1.0)] if two_classes and name in _WHOLE_WEIGHTS else []
         return [*coded, (functools.partial(named_findings, name), 1)]
     trainers: list[tuple[Trainer, float]] = [(tree_findings, 2), (prototype_findings, 1)]
-    trainers += [(functools.partial(named_findings, family), 2) for family in ("linear", "kernel")]
+    trainers += [(functools.partial(named_findings, family), 2) for family in _PICKED_IN_AUTO]
     if two_classes:
         trainers += [(_WHOLE_WEIGHTS[family], 2) for family in ("linear", "boosting")]
     if two_classes and rows.n >= FEWEST_ROWS:
@@ -75,14 +79,9 @@ def _real_loss_findings(name: str, sample: Sample, delta: float, seed: int) -> F
 
 def _estimator_findings(estimator: Any, sample: Sample, delta: float, seed: int) -> Findings:
     """The estimator's type and settings, never the rows, decide whether a fit to all rows competes."""
-
-    def fitted_to_all(share: float) -> Findings:
-        rows = sample.one_row_per_group(seed)
-        return on_train_findings(train_estimator(estimator, rows, seed), rows, delta=share, seed=seed)
-
-    entrants = [Entrant(fitted_to_all, 1)] if can_account_for(estimator) else []
-    if sample.loss.predicts == "label":
-        entrants.append(Entrant(functools.partial(estimator_findings, estimator, sample, seed=seed), 1))
+    ways = [whole_fit_findings] * can_account_for(estimator)
+    ways += [estimator_findings] * (sample.loss.predicts == "label")
+    entrants = [Entrant(functools.partial(way, estimator, sample, seed=seed), 1) for way in ways]
     if not entrants:
         raise InputError(
             f"With no rows held out, no bound on the {sample.loss.name} loss covers this "

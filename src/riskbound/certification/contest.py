@@ -10,6 +10,8 @@ from riskbound.certification.sample import Sample
 from riskbound.core.errors import InputError
 from riskbound.core.evidence import apply
 
+ANOTHER_MODEL = "another model"
+
 
 @dataclass(frozen=True)
 class Entrant:
@@ -35,7 +37,11 @@ def contest(entrants: Sequence[Entrant], sample: Sample, delta: float) -> Findin
     if not any(route.weight for found in results for route in found.routes):
         raise refusals[-1]
     winner = _winner(results, forfeits, sample, delta)
-    rivals = [route for found in results if found is not winner for route in _as_rival(found)]
+    # The textbook bounds are the winner's; if none suits it, those of the first rival that has some.
+    in_full = next((found for found in [winner, *results] if len(found.routes) > 1), None)
+    rivals = [
+        route for found in results if found is not winner for route in _as_rival(found, found is in_full)
+    ]
     return replace(
         winner,
         routes=[*winner.routes, *rivals, *forfeits],
@@ -71,6 +77,9 @@ def _with_weight(found: Findings, weight: float) -> Findings:
     )
 
 
-def _as_rival(found: Findings) -> list[Route]:
-    shown = [route for route in found.routes if route.weight > 0] or found.routes[:1]
-    return [replace(route, method=f"{route.method} (another model)") for route in shown]
+def _as_rival(found: Findings, in_full: bool) -> list[Route]:
+    shown = [route for route in found.routes if route.weight > 0 or in_full] or found.routes[:1]
+    return [
+        route if ANOTHER_MODEL in route.method else replace(route, method=f"{route.method} ({ANOTHER_MODEL})")
+        for route in shown
+    ]

@@ -11,7 +11,7 @@ import numpy as np
 from riskbound.certification.issuing import Findings
 from riskbound.certification.margin_comparison import score_comparison, vote_comparison
 from riskbound.certification.pilot import Piloted, occam_route
-from riskbound.core.arrays import Floats
+from riskbound.core.arrays import Floats, Indices
 from riskbound.core.randomness import estimator_seed
 from riskbound.models.rules import QuestionVote
 from riskbound.models.scorers import GaussianLayer, LayeredScore, ReluLayer, row_blocks
@@ -102,12 +102,16 @@ def _layer_findings(family: str, start: LayeredScore, rows: Piloted, delta: floa
         layer, weights = layer.keep(np.flatnonzero(weights)), weights[weights != 0]
     score = LayeredScore(weights[:, None], np.array([-rule.threshold]), np.arange(2), layer)
     route = occam_route(f"{family} with whole weights", rows.errors(score, encoded), rows.n, rule.nats)
-    count = int(np.count_nonzero(rule.weights[1:]))
-    parts = f"{count} whole weight{'s' * (count != 1)}"
-    description = (
-        f"{family}: a fit to the pilot rows, plus {parts}" if rule.weights[0] else f"{family} with {parts}"
-    )
-    return rows.findings(rows.model(score, encoded, description), [route, *score_comparison(score, rows)])
+    model = rows.model(score, encoded, _describe(family, rule.weights))
+    return rows.findings(model, [route, *score_comparison(score, rows)])
+
+
+def _describe(family: str, weights: Indices) -> str:
+    count = int(np.count_nonzero(weights[1:]))
+    terms = f"{count} term{'s' * (count != 1)} of whole weight"
+    if not weights[0]:
+        return f"{family} with {terms}" if count else f"{family} that always gives one class"
+    return f"{family}, fitted to pilot rows and corrected by {terms if count else 'its threshold'}"
 
 
 def _correlations(features: Floats, rows: Piloted) -> Floats:

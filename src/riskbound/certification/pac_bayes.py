@@ -11,6 +11,7 @@ import numpy as np
 from scipy import optimize, special
 
 from riskbound import bounds
+from riskbound.certification.contest import ANOTHER_MODEL
 from riskbound.certification.issuing import Findings
 from riskbound.certification.pilot import Piloted
 from riskbound.certification.routes import Route
@@ -55,7 +56,7 @@ def pac_bayes_findings(rows: Piloted, delta: float) -> Findings:
         event="some distribution over weights looks better on these rows than it is",
     )
     plain = Route(
-        "PAC-Bayes, doubled (another model: the mean weights, without the draws)",
+        f"PAC-Bayes, doubled ({ANOTHER_MODEL}: the mean weights, without the draws)",
         "PAC-Bayes margin bound (Langford and Shawe-Taylor)",
         lambda delta: apply(bounds.gaussian_linear_upper, distance=distance, delta=delta, **common),
         float(np.mean(signed @ weights <= 0)),

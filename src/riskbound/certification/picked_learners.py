@@ -71,7 +71,7 @@ def estimator_findings(estimator: Any, sample: Sample, delta: float, *, seed: in
 
     def step(picks: Indices) -> tuple[Any, Mask, Floats]:
         listed = sample.take(places[np.append(rows.pilot.origin, rows.counted.origin[picks])])
-        with listening(lambda *_: None):
+        with listening(lambda *_: None), small_fits.few_rows():
             model = _train(estimator, listed, rows.seed)
         return model, losses_of(model, rows.counted) > 0, _badness(model, rows.counted)
 

@@ -18,6 +18,7 @@ class Question:
     columns: tuple[int, ...]
     threshold: float | None
     gaps_pass: bool = False
+    categories: bool = False
 
     def __call__(self, X: Floats, rows: Indices) -> Mask:
         values = X[rows[:, None], list(self.columns)]
@@ -26,10 +27,11 @@ class Question:
 
     def describe(self, names: Sequence[str]) -> str:
         name = " or ".join(names[column] for column in self.columns)
+        if self.categories:
+            return name
         if self.threshold is None:
             return f"{name} is present"
-        is_category = name.startswith("[") and self.threshold == 0.5 and not self.gaps_pass
-        return name if is_category else f"{name} > {self.threshold:.6g}"
+        return f"{name} > {self.threshold:.6g}{' or missing' * self.gaps_pass}"
 
 
 @storable("question tree")

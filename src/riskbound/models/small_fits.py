@@ -1,6 +1,8 @@
 """Learners with fixed settings, for the few rows of a pilot or a picked list."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -54,7 +56,7 @@ def fit_relu_net(X: Floats, codes: Indices, *, seed: int) -> LayeredScore:
 def fit_boosting(X: Floats, codes: Indices, *, seed: int) -> Any:
     if len(seen := np.unique(codes)) == 1:
         return _constant(X, seen)
-    return HistGradientBoostingClassifier(
+    trees = HistGradientBoostingClassifier(
         learning_rate=0.2,
         max_iter=max(15, 100 // len(seen)),
         max_leaf_nodes=8,
@@ -64,19 +66,27 @@ def fit_boosting(X: Floats, codes: Indices, *, seed: int) -> Any:
         l2_regularization=1.0,
         early_stopping=False,
         random_state=seed,
-    ).fit(X, codes)
+    )
+    return _quietly(trees, X, codes)
 
 
 def fit_forest(X: Floats, codes: Indices, *, seed: int) -> Any:
-    return RandomForestClassifier(60, random_state=seed).fit(X, codes)
+    return _quietly(RandomForestClassifier(60, random_state=seed), X, codes)
 
 
 def _constant(X: Floats, seen: Indices) -> LayeredScore:
     return LayeredScore(np.zeros((X.shape[1], 1)), np.ones(1), np.repeat(seen, 2))
 
 
-def _quietly(estimator: Any, X: Floats, codes: Indices) -> Any:
-    """An unconverged model is certified like any other."""
+@contextmanager
+def few_rows() -> Iterator[None]:
+    """Silence warnings that come of fitting to few rows. An unconverged model is certified like any other."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        yield
+
+
+def _quietly(estimator: Any, X: Floats, codes: Indices) -> Any:
+    with few_rows():
         return estimator.fit(X, codes)

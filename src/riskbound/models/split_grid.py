@@ -25,13 +25,15 @@ class Axis:
     Attributes:
         columns: Its places in the encoded matrix.
         size: The number of bins.
-        thresholds: The upper ends of the bins; the last two bins hold higher values and gaps. None for text.
+        thresholds: The borders between the bins of a number. None for text.
+        other: The bin of gaps, or of unlisted categories: the last if the pilot has any, else the first.
         weights: Each split's weight, before any is ruled out.
         steps: For each split, an earlier one (or 0) and the one bin that it adds.
     """
 
     columns: tuple[int, ...]
     size: int
+    other: int
     thresholds: Floats | None = None
     weights: dict[int, float] = field(default_factory=dict)
     steps: dict[int, tuple[int, int]] = field(default_factory=dict)
@@ -45,22 +47,19 @@ class Axis:
     def bins(self, X: Floats) -> Array:
         if self.thresholds is not None:
             values = X[:, self.columns[0]]
-            return np.where(np.isnan(values), self.size - 1, np.searchsorted(self.thresholds, values))
+            return np.where(np.isnan(values), self.other, np.searchsorted(self.thresholds, values))
         marks = X[:, self.columns]
-        # Unlisted categories join the most frequent one, unless the pilot gave them a bin.
-        unlisted = len(self.columns) if self.size > len(self.columns) else 0
-        return np.where(marks.any(axis=1), marks.argmax(axis=1), unlisted)
+        return np.where(marks.any(axis=1), marks.argmax(axis=1), self.other)
 
     def question(self, split: int) -> tuple[Question, bool]:
         """The split as a question on encoded rows, and the answer that the rows inside it give."""
+        others = bool(split >> self.other & 1)
         if self.thresholds is not None:
-            gaps = bool(split >> (self.size - 1))
-            below = split.bit_count() - gaps
+            below = split.bit_count() - (others and self.other > 0)
             threshold = float(self.thresholds[below - 1]) if below else None
-            return Question(self.columns, threshold, gaps_pass=not gaps), False
-        unlisted = bool(split >> (len(self.columns) if self.size > len(self.columns) else 0) & 1)
-        named = (column for place, column in enumerate(self.columns) if bool(split >> place & 1) != unlisted)
-        return Question(tuple(named), 0.5), not unlisted
+            return Question(self.columns, threshold, gaps_pass=not others), False
+        named = (column for place, column in enumerate(self.columns) if bool(split >> place & 1) != others)
+        return Question(tuple(named), 0.5, categories=True), not others
 
 
 class SplitGrid:
@@ -126,17 +125,18 @@ def _numeric_axis(columns: tuple[int, ...], pilot: Floats, levels: int) -> Axis:
     values = pilot[:, columns[0]]
     gaps = np.isnan(values)
     thresholds, weights = coarse_to_fine(values[~gaps], levels)
-    axis = Axis(columns, len(thresholds) + 2, thresholds)
-    starts = [0, axis.offer(0, axis.size - 1, 0.5)] if 0 < gaps.sum() < len(gaps) else [0]
-    for split in starts:
+    some_gaps = bool(0 < gaps.sum() < len(gaps))
+    axis = Axis(columns, len(thresholds) + 1 + some_gaps, (len(thresholds) + 1) * some_gaps, thresholds)
+    for split in [0, axis.offer(0, axis.other, 0.5)] if some_gaps else [0]:
         for place, weight in enumerate(weights.tolist()):
             split = axis.offer(split, place, weight)
     return axis
 
 
 def _category_axis(columns: tuple[int, ...], pilot: Floats, labels: Indices) -> Axis:
-    axis = Axis(columns, len(columns) + int(not pilot[:, columns].any(axis=1).all()))
-    size = axis.size
+    some_unlisted = not pilot[:, columns].any(axis=1).all()
+    size = len(columns) + some_unlisted
+    axis = Axis(columns, size, len(columns) * some_unlisted)
     if size <= _MOST_BINS_FOR_ALL_SUBSETS:
         # Leaving out bin 0 lists each division once.
         for split in range(2, 2**size, 2):
