@@ -36,6 +36,8 @@ from riskbound.models.surrogates import surrogate_of
 MOST_KERNEL_ROWS = 20_000
 
 _PILOT_ROWS = 50
+# The solvers take fourth powers of the features.
+_LARGEST_FEATURE = 1e60
 # Margins to train at, as shares of the size of a typical member's score.
 _TRAINING_MARGINS = (1, 1 / 4, 1 / 16)
 _MARGIN_STEPS = range(-16, 9)
@@ -53,6 +55,14 @@ class _Problem:
     sample: Sample
     encoder: Encoder
     X: Floats
+
+    def __post_init__(self) -> None:
+        sizes = np.abs(self.X).max(axis=0)
+        if sizes.max() > _LARGEST_FEATURE and not is_binary(self.hypotheses):
+            raise InputError(
+                f"Column {self.encoder.names[int(sizes.argmax())]!r} reaches {sizes.max():g}, and a "
+                f"real-valued class takes at most {_LARGEST_FEATURE:g}. Rescale the column."
+            )
 
     @property
     def targets(self) -> Floats:

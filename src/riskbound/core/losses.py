@@ -229,8 +229,9 @@ def loss_named(loss: str | Loss, target_range: tuple[float, float] | None = None
     if str(loss) in _REGRESSION:
         if target_range is None:
             raise InputError(
-                f"The {loss} loss needs a declared target range (--target-range A B, or target_range=(a, b)). "
-                "It must hold for every possible row, so it cannot be read from the data."
+                f"The {loss} loss needs a declared target range (--target-range A B, or "
+                "target_range=(a, b)). It must hold for every possible row, so it cannot be read from "
+                "the data."
             )
         low, high = check_range("the target range", target_range)
         return Absolute(low, high) if loss == "absolute" else Squared(low, high)
