@@ -55,11 +55,13 @@ class Tally:
 
     def counts(self, rows: Indices, labels: Indices, n_labels: int) -> Array:
         grid = self.grid
-        return counts_inside(self.bins, rows, labels, grid.earlier, grid.added, grid.first_bin[-1], n_labels)
+        n_bins = grid.first_bin[-1]
+        return np.asarray(counts_inside(self.bins, rows, labels, grid.earlier, grid.added, n_bins, n_labels))
 
     def gains(self, rows: Indices) -> tuple[Floats, Floats]:
         counts = self.counts(rows, self.labels[rows], self.n_labels)
-        return split_gains(counts, self.totals(rows), *self._tables)
+        evidence, saved = split_gains(counts, self.totals(rows), *self._tables)
+        return evidence, saved
 
     def divide(self, place: int, rows: Indices) -> tuple[Indices, Indices]:
         inside = self.grid.inside(place, self.bins, rows)
