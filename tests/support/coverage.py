@@ -1,18 +1,11 @@
-"""Judge a probability statement by repeating it where the truth is known."""
+"""Judge a probability statement by repeating it where the truth is known, with the coverage study's code."""
 
-import numpy as np
-from scipy.stats import binomtest
+from riskbound.studies import trials as study_trials
+from riskbound.studies.trials import SIGNIFICANCE, leaks
 
-# A sound bound trips the judge once in 10,000 seeds.
-SIGNIFICANCE = 1e-4
-
-
-def leaks(misses, delta):
-    """Whether the trials missed more often than delta allows, by a one-sided binomial test."""
-    misses = np.asarray(misses, dtype=bool)
-    return binomtest(int(misses.sum()), misses.size, delta, alternative="greater").pvalue < SIGNIFICANCE
+__all__ = ["SIGNIFICANCE", "leaks", "run_trials"]
 
 
 def run_trials(trial, trials):
     """Call trial(generator, seed) with fresh randomness each time and stack what it returns."""
-    return np.array([trial(np.random.default_rng([2024, seed]), seed) for seed in range(trials)])
+    return study_trials.run_trials(trial, trials, 2024)

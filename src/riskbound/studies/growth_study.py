@@ -1,0 +1,96 @@
+"""Counted dichotomies against 2^n and Sauer's bound."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from riskbound.bounds.growth import sauer
+from riskbound.capacity.dichotomies import dichotomies
+from riskbound.classes.halfspaces import Halfspaces
+from riskbound.core.arrays import Floats
+from riskbound.core.checks import check_count
+from riskbound.core.progress import tracked
+from riskbound.core.randomness import Seed, generator, seed_of
+from riskbound.studies.learners import checked_class, class_name
+from riskbound.studies.populations import feature_count, unlabelled_population
+from riskbound.studies.result import Study
+from riskbound.studies.trials import MOST_TRIALS, Sizes, check_sizes
+
+_MOST_POINTS = 1000
+_MOST_PICTURED = 5
+
+
+def growth(
+    population: Any = None,
+    *,
+    hypotheses: Any = None,
+    n: Sizes = (1, 2, 3, 4, 5, 6, 8, 10, 12),
+    trials: int = 20,
+    rng: Seed = 0,
+) -> Study:
+    """Count the labellings that a class gives to n points, beside its growth bound, Sauer's bound and 2^n.
+
+    The count is the most over `trials` sets of points, so it is a lower value of the growth function. They
+    are drawn from `population` (a table, or a built-in name), or else from a square, after one set on a
+    circle. With one or two features, `findings` also lists each labelling of a few points and whether the
+    class makes it. The class defaults to `Halfspaces()`.
+    """
+    hypotheses = checked_class(Halfspaces() if hypotheses is None else hypotheses)
+    sizes, seed = check_sizes("n", n, at_most=_MOST_POINTS), seed_of(rng)
+    trials = check_count("trials", trials, at_least=1, at_most=MOST_TRIALS)
+    table, p = None, feature_count(hypotheses)
+    description = "points on a circle or at random in a square" if p == 2 else "points on a line"
+    if population is not None:
+        table, description = unlabelled_population(population)
+        p = table.shape[1]
+    vc = hypotheses.vc_dimension(p) if hasattr(hypotheses, "vc_dimension") else None
+
+    def richest(size: int) -> tuple[int, Floats]:
+        sets = itertools.islice(_point_sets(table, size, p, seed), trials)
+        return max(((dichotomies(hypotheses, X).count, X) for X in sets), key=lambda pair: pair[0])
+
+    rows = tuple(
+        {
+            "n": size,
+            "counted": richest(size)[0],
+            "growth_bound": int(hypotheses.growth(size, p)) if hasattr(hypotheses, "growth") else None,
+            "sauer": None if vc is None else sauer(size, min(vc, size)),
+            "all": 2**size,
+        }
+        for size in tracked("Counting labellings", sizes)
+    )
+    pictured = min(_MOST_PICTURED, 4 if vc in (None, math.inf) else vc + 1)
+    return Study(
+        name="growth",
+        settings={
+            "population": description,
+            "class": class_name(hypotheses),
+            "features": p,
+            "trials": trials,
+        },
+        rows=rows,
+        findings={
+            "vc_dimension": vc,
+            "picture": _picture(hypotheses, richest(pictured)[1]) if p <= 2 else None,
+        },
+        seed=seed,
+    )
+
+
+def _point_sets(table: Floats | None, n: int, p: int, seed: int) -> Iterator[Floats]:
+    if table is None:
+        # The turn keeps two points from sharing a coordinate.
+        angles = 0.2 + 2 * np.pi * np.arange(n) / n
+        yield np.column_stack([np.cos(angles), np.sin(angles)]) if p == 2 else np.linspace(-1, 1, n)[:, None]
+    stream = generator(seed, f"growth {n}")
+    while True:
+        yield stream.uniform(-1, 1, (n, p)) if table is None else table[stream.integers(len(table), size=n)]
+
+
+def _picture(hypotheses: Any, X: Floats) -> dict[str, Any]:
+    made = set(map(tuple, dichotomies(hypotheses, X).matrix.T.tolist()))
+    labellings = sorted(itertools.product((-1, 1), repeat=len(X)), key=sum)
+    return {"points": X.tolist(), "labellings": labellings, "possible": [one in made for one in labellings]}

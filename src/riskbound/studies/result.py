@@ -1,0 +1,37 @@
+"""What every study returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from riskbound.core.errors import unknown_name
+from riskbound.core.result import Result
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Study(Result):
+    """The measurements of one experiment.
+
+    Attributes:
+        name: Which study it was.
+        settings: What it ran on.
+        rows: Its table, one dictionary a row. None stands for a value that does not apply.
+        findings: Measurements that belong to no one row.
+        seed: The seed that repeats it.
+        warnings: Reasons to doubt that it carries over to new data.
+    """
+
+    result_name: ClassVar[str] = "study"
+
+    name: str
+    settings: Mapping[str, Any]
+    rows: tuple[Mapping[str, Any], ...]
+    findings: Mapping[str, Any] = field(default_factory=dict)
+    seed: int
+    warnings: tuple[str, ...] = ()
+
+    def column(self, key: str) -> list[Any]:
+        """One column of the table."""
+        if key not in self.rows[0]:
+            raise unknown_name("column", key, self.rows[0])
+        return [row[key] for row in self.rows]
