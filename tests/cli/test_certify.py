@@ -34,10 +34,9 @@ def test_the_output_opens_with_the_claim_and_the_majority_class(data):
 def test_the_command_and_the_library_agree(data):
     frame = pd.read_csv(data)
     certificate = rb.certify(frame.drop(columns="label"), frame.label, model="stump", holdout=0, rng=3)
-    assert (
-        run_json("certify", data, "--model", "stump", "--holdout", "0", "--seed", "3")
-        == certificate.to_dict()
-    )
+    record = run_json("certify", data, "--model", "stump", "--holdout", "0", "--seed", "3")
+    assert record["provenance"].pop("table")["target"] == "label"
+    assert record == certificate.to_dict()
 
 
 @pytest.mark.parametrize(("limit", "status"), [(0.06, 0), (0.058, 1)])

@@ -1,7 +1,9 @@
 """Put a certificate together from routes."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, is_dataclass
+from numbers import Real
 from typing import Any
 
 from riskbound.certification.diagnostics import data_warnings
@@ -93,8 +95,24 @@ def issue(sample: Sample, found: Findings, *, delta: float, seed: int, other_row
         comparison=tuple(route.at(delta, loss, n) for route in found.routes),
         statements=tuple(found.statements),
         recalls=tuple(found.recalls),
-        provenance=provenance(seed, sample.sha256(), certifying_rows=part),
+        provenance=provenance(
+            seed, sample.sha256(), certifying_rows=part, total_loss=found.empirical * n, **_settings(sample)
+        ),
     )
+
+
+def _settings(sample: Sample) -> dict[str, Any]:
+    """What a re-check needs to rebuild the sample from the data."""
+    fields = asdict(sample.loss) if is_dataclass(sample.loss) else {}
+    return {
+        "features_hashed": sample.is_tabular,
+        "loss_parameters": {name: float(value) for name, value in fields.items() if _is_finite(value)},
+        "labels": sample.labels if sample.labels_declared else None,
+    }
+
+
+def _is_finite(value: Any) -> bool:
+    return isinstance(value, Real) and math.isfinite(value)
 
 
 def label_assumptions(sample: Sample) -> list[str]:

@@ -1,6 +1,6 @@
 """`riskbound certify`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -133,9 +133,10 @@ class _Job:
         from riskbound.certification.certify import certify
 
         roles = self._read(self.data)
-        return certify(
+        certificate = certify(
             **self._arguments(roles), model=model, holdout=holdout, delta=self.delta, rng=self.seed
         )
+        return _with_layout(certificate, roles)
 
     def from_two_files(self, model: str, test: str) -> "Certificate":
         from riskbound.certification.certify import certify_apart
@@ -150,40 +151,45 @@ class _Job:
             raise InputError(
                 f"The group {listed(sorted(both))} is in both files. Keep each group in one of them."
             )
-        return certify_apart(
+        certificate = certify_apart(
             model, self._sample(first), self._sample(second), delta=self.delta, seed=self.seed
         )
+        return _with_layout(certificate, second, is_test_file=True)
 
     def from_predictions(self, column: str, missing: str) -> "Certificate":
         from riskbound.certification.on_test import certify_column
-        from riskbound.cli.tables import as_spelled
 
         roles = self._read(self.data, predictions=column)
-        predictions = roles.predictions
-        assert predictions is not None
-        if self.loss.predicts == "label":
-            predictions = as_spelled(predictions)
+        assert roles.predictions is not None
         # The other columns did not train anything here, so they are no cause for warnings.
         sample = self._sample(roles, X=None)
-        return certify_column(predictions, sample, missing, self.delta, self.seed)
+        return _with_layout(certify_column(roles.predictions, sample, missing, self.delta, self.seed), roles)
 
     def _read(self, source: str, **changes: Any) -> "Roles":
-        from riskbound.cli.tables import read_roles
+        from riskbound.cli.tables import as_spelled, read_roles
 
-        return read_roles(
+        roles = read_roles(
             source, self.reading, **{"target": self.target, "drop": self.drop, "group": self.group, **changes}
         )
+        if roles.predictions is not None and self.loss.predicts == "label":
+            roles = replace(roles, predictions=as_spelled(roles.predictions))
+        return roles if self.loss.predicts == "value" else replace(roles, target=as_spelled(roles.target))
 
     def _arguments(self, roles: "Roles") -> dict[str, Any]:
-        from riskbound.cli.tables import as_spelled
-
-        y = roles.target if self.loss.predicts == "value" else as_spelled(roles.target)
-        return {"X": roles.features, "y": y, "loss": self.loss, "labels": self.labels, "groups": roles.group}
+        X, y = roles.features, roles.target
+        return {"X": X, "y": y, "loss": self.loss, "labels": self.labels, "groups": roles.group}
 
     def _sample(self, roles: "Roles", **changes: Any) -> "Sample":
         from riskbound.certification.sample import make_sample
 
         return make_sample(**{**self._arguments(roles), **changes})
+
+
+def _with_layout(certificate: "Certificate", roles: "Roles", *, is_test_file: bool = False) -> "Certificate":
+    from riskbound.cli.tables import layout_of
+
+    layout = layout_of(roles, is_test_file=is_test_file)
+    return replace(certificate, provenance={**certificate.provenance, "table": layout})
 
 
 def _refuse_beside(mode: str, flags: dict[str, Any]) -> None:

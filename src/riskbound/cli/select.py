@@ -1,5 +1,6 @@
 """riskbound select"""
 
+from dataclasses import replace
 from typing import Annotated
 
 from typer import Argument, Option
@@ -79,16 +80,17 @@ def select(
     examples, candidates = found.values.shape
     tell("; ".join([f"Read {examples:,} x {candidates:,} scores (examples x candidates)", *found.notes]))
 
+    from riskbound.cli.tables import given_flags
     from riskbound.selection.select import select as select_among
 
-    output.show(
-        select_among(
-            found,
-            lower_is_better=lower_is_better,
-            bounds=bounds,
-            binary=binary,
-            tried=tried,
-            delta=delta,
-            rng=seed,
-        )
+    selection = select_among(
+        found,
+        lower_is_better=lower_is_better,
+        bounds=bounds,
+        binary=binary,
+        tried=tried,
+        delta=delta,
+        rng=seed,
     )
+    layout = {**given_flags(replace(options, fill=None)), "reading": given_flags(reading)}
+    output.show(replace(selection, provenance={**selection.provenance, "scores": layout}))

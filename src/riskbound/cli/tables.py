@@ -1,6 +1,7 @@
 """A file's columns in their roles: target, features and group."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 from riskbound.cli.output import tell
 from riskbound.core.errors import InputError
@@ -11,12 +12,13 @@ from riskbound.readers.table import Column, Table, spell
 
 @dataclass(frozen=True)
 class Roles:
-    """The columns of one file."""
+    """The columns of one file, and the options that read it."""
 
     features: Table
     target: Column
     group: Column | None
     predictions: Column | None
+    reading: ReadOptions
 
 
 def read_roles(
@@ -52,6 +54,7 @@ def read_roles(
         table.column(target),
         None if group is None else table.column(group),
         None if predictions is None else table.column(predictions),
+        reading,
     )
     say_what_was_read(source, table, f"the target is {target!r}")
     return roles
@@ -69,6 +72,26 @@ def as_spelled(labels: Column) -> Column:
     if all(text in (spell(value), str(float(value))) for value, text in pairs):
         return labels
     return Column(labels.name, texts)
+
+
+def layout_of(roles: Roles, *, is_test_file: bool = False) -> dict[str, Any]:
+    """How to read the same columns again, for `verify`. It names no file."""
+    answers = [column for column in (roles.target, roles.predictions) if column is not None]
+    numeric = [column.name for column in roles.features.columns if not column.is_text]
+    return {
+        "target": roles.target.name,
+        "features": roles.features.names if roles.predictions is None else (),
+        "group": roles.group.name if roles.group else None,
+        "predictions": roles.predictions.name if roles.predictions else None,
+        "as_text": [column.name for column in answers if column.is_text],
+        "as_numbers": numeric if is_test_file else [],
+        "reading": given_flags(roles.reading),
+    }
+
+
+def given_flags(options: Any) -> dict[str, Any]:
+    """The fields of a dataclass of options that the user set."""
+    return {name: value for name, value in asdict(options).items() if value not in (None, (), [])}
 
 
 def say_what_was_read(source: str, table: Table, *more: str) -> None:

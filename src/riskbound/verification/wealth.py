@@ -1,0 +1,46 @@
+"""The gambler of the betting bound, replayed row by row in the widest floats that the machine has."""
+
+from typing import Any
+
+import numpy as np
+
+from riskbound.core.arrays import Array
+from riskbound.core.randomness import row_uniforms
+
+CAP = 0.75
+
+
+class Gambler:
+    """Bets that the true mean of values in [0, 1] lies below q, and stops at `cost` nats of gain.
+
+    The stake on row t is min(sqrt(2 cost / (n v)), cap / (1 - q)). Here v is the running variance of the
+    earlier rows, each about the running mean that includes it, after one imagined row (1/2 and 1/4).
+    """
+
+    def __init__(self, values: Any, cost: float, cap: float = CAP, dtype: type = np.longdouble) -> None:
+        self.values: Array = np.asarray(values, dtype=float).astype(dtype)
+        self.cost, self.cap = cost, cap
+        seen = np.arange(1, len(self.values) + 1)
+        squares = (self.values - (0.5 + np.cumsum(self.values)) / (seen + 1)) ** 2
+        variances = (0.25 + np.concatenate([[0], np.cumsum(squares[:-1])])) / seen
+        self.stakes = np.sqrt(2 * cost / (len(self.values) * variances))
+
+    def wins_at(self, q: float) -> bool:
+        """Whether wealth ever reaches the goal, for q < 1."""
+        returns = np.minimum(self.stakes, self.cap / (1 - q)) * (q - self.values)
+        with np.errstate(divide="ignore"):
+            return bool(np.cumsum(np.log1p(np.maximum(returns, -1))).max() >= self.cost)
+
+    def bounds(self, q: Any) -> bool:
+        """Whether the betting bound is at most q. Wealth rises with q, so one replay decides."""
+        q = float(q)
+        return q >= 1 or bool(q >= self.values.mean() and self.wins_at(q))
+
+
+def betting_order(n: int, seed: int) -> Array:
+    return np.argsort(row_uniforms(seed, "betting order", 0, n))
+
+
+def rounding_levels(n: int, seed: int) -> Array:
+    """A loss is rounded to 1 if it lies above its row's level."""
+    return row_uniforms(seed, "rounding", 0, n)
