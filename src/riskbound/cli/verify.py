@@ -41,7 +41,7 @@ def verify(
 
     document = read_document(certificate)
     roles = {"target": target, "drop": drop, "group": group, "predictions": predictions}
-    flags = {name: value for name, value in roles.items() if value is not None}
+    flags: dict[str, Any] = {name: value for name, value in roles.items() if value is not None}
     if read_as := given_flags(reading):
         flags["reading"] = read_as
     if flags and not data:

@@ -1,7 +1,7 @@
 """The record of one re-check, and the checks that every kind of result shares."""
 
 import reprlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -77,11 +77,36 @@ class Audit:
         else:
             self._sound = [formula, *self._sound[:15]]
 
+    def formula_is(
+        self, field: str, formula: Json, function: str, offset: float, scale: float, inputs: Json
+    ) -> None:
+        """Require a right formula with just these parts. An input that is None may have any value."""
+        parts = [formula["function"], *sorted(formula["inputs"])]
+        if self.same(field, parts, [function, *sorted(inputs)], "its theorem and inputs must be"):
+            self.formula(field, formula)
+            self.near(f"{field}.offset", formula["offset"], offset, "the other figures give", scale)
+            self.near(f"{field}.scale", formula["scale"], scale, "the other figures give")
+            for key, expected in inputs.items():
+                if expected is not None:
+                    compare = self.same if isinstance(expected, int) else self.near
+                    compare(
+                        f"{field}.inputs.{key}", formula["inputs"][key], expected, "the other figures give"
+                    )
+
     def ledger(self, field: str, charges: Sequence[Json], delta: float) -> None:
         """Require shares that add up to at most delta, exactly, and leave no more than rounding unspent."""
         spent = sum(Fraction(charge["delta"]) for charge in charges)
         if self.require(spent <= Fraction(delta), field, f"spends {float(spent)}, more than delta = {delta}"):
             self.near("delta", delta, float(spent), f"the shares of {field} add up to")
+
+
+def check_names(audit: Audit, field: str, names: Iterable[Any], columns: Iterable[Any]) -> None:
+    """Names must be those of the columns, unless all of them were given apart."""
+    claimed, found = list(names), list(columns)
+    if set(claimed).isdisjoint(found):
+        audit.trust("The names, which are not those of the columns.", field)
+    else:
+        audit.same(field, claimed, found, "the columns are")
 
 
 def close(claimed: float, expected: float, size: float = 0.0) -> bool:

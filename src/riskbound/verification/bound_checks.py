@@ -1,4 +1,4 @@
-"""One bound of a certificate: that its formula is right, and is about this model, these rows and this loss."""
+"""One bound of a certificate: its formula must be right, and about this model, these rows and this loss."""
 
 import math
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ _PRICES = (
 
 CAPACITY = (
     "The inputs that measure the class (growth functions, code lengths, norms, compression sizes, "
-    "Rademacher averages), and that the model lies in a class fixed beforehand. Only training again shows these."
+    "Rademacher averages), and that the model lies in a class fixed beforehand. To see these, train again."
 )
 _SURROGATE = (
     "Sample losses other than the model's own: margin losses, smoothed or randomly rounded losses, and those "
@@ -113,7 +113,7 @@ def is_same_bound(first: Json, second: Json) -> bool:
 
 
 def check_growth(audit: Audit, comparison: list[Json]) -> None:
-    """Three bounds take one growth function at 5n, 2n and n points, and it cannot fall as points are added."""
+    """Three bounds take one growth function at 5n, 2n and n points, and it cannot rise in that order."""
     formulas = [bound["formula"] for bound in comparison]
     for index in range(len(formulas) - 2):
         three = formulas[index : index + 3]

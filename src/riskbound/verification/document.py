@@ -18,7 +18,7 @@ from riskbound.verification.result import Finding
 
 MAX_BYTES = 2**30
 
-_SUBJECTS = ("certificate", "selection")
+_SUBJECTS = ("certificate", "selection", "tuned-threshold", "tuned-blend")
 _RANGES = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
 _UNIT = {"$ref": "#/$defs/proportion"}
 _MOST_FAULTS = 100
@@ -41,7 +41,8 @@ def read_document(source: Any) -> Json:
         raise InputError('This is not a certificate: it lacks "format" or "result". Make one with --json.')
     if document["result"] not in _SUBJECTS:
         raise InputError(
-            f"Only the results of certify and select can be verified, not a {document['result'][:40]!r}."
+            "Only certificates, selections and tuned thresholds and blends can be verified, "
+            f"not a {document['result'][:40]!r}."
         )
     if type(document["format"]) is int and document["format"] > FORMAT:
         raise InputError(f"Format {document['format']!s:.20} is from a newer riskbound. Upgrade to read it.")
@@ -63,7 +64,7 @@ def impossible_figures(document: Json) -> list[Finding]:
 
 
 def schema() -> dict[str, Any]:
-    """The JSON Schema of the results of certify and select."""
+    """The JSON Schema of the results that can be verified."""
     text = resources.files(__package__).joinpath("format-1.schema.json").read_bytes()
     return dict(json.loads(text))
 

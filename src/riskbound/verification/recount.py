@@ -170,6 +170,9 @@ def _check_losses(audit: Audit, certificate: Json, rows: Sample, losses: Floats)
         audit.same("empirical", certificate["empirical"], mean, "the recount gives")
         return
     unit = (values - loss.smallest) / width
+    if "tried" in origin and rows.groups is not None:
+        # A search lists its groups as they first appear.
+        unit = unit[np.argsort(np.unique(rows.groups, return_index=True)[1])]
     for part in ("routes", "comparison"):
         for index, bound in enumerate(certificate[part]):
             field, inputs = f"{part}.{index}.formula.inputs", bound["formula"]["inputs"]

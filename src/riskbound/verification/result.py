@@ -20,7 +20,7 @@ class Verification(Result):
 
     Attributes:
         ok: Whether every check passed.
-        subject: "certificate" or "selection".
+        subject: "certificate", "selection", "tuned-threshold" or "tuned-blend".
         claim: What the subject says, in a sentence.
         recounted: Whether the losses were counted again from the data.
         checked: The checks that passed.

@@ -15,7 +15,7 @@ from riskbound.readers.options import ReadOptions
 from riskbound.readers.scores import ScoreOptions, Scores, read_scores
 from riskbound.readers.scores.alignment import means_by
 from riskbound.selection.inputs import as_scores, group_codes
-from riskbound.verification.audit import ROUNDING, Audit
+from riskbound.verification.audit import ROUNDING, Audit, check_names
 from riskbound.verification.board import Board, wins_needed
 from riskbound.verification.selection_checks import check_interval
 from riskbound.verification.wealth import Gambler, betting_order, rounding_levels
@@ -60,7 +60,7 @@ def recount_scores(audit: Audit, board: Board, data: Any, groups: Any) -> bool:
         return False
     words = "Every mean, interval, pair of candidates and regret was counted again from the scores."
     with audit.check("candidates", words):
-        _check_names(audit, board, scores)
+        check_names(audit, "candidates.*.name", board.places, scores.names or range(len(board.places)))
         _check_columns(audit, board, losses)
         _check_pairs(audit, board, losses)
         _check_regret(audit, board, losses)
@@ -121,14 +121,6 @@ def _gather(audit: Audit, board: Board, scores: Scores) -> _Losses | None:
     )
     totals = np.bitwise_count(bits).sum(axis=1, dtype=float) if real is None else real.sum(axis=1)
     return _Losses(bits, real, order, totals)
-
-
-def _check_names(audit: Audit, board: Board, scores: Scores) -> None:
-    names, found = list(board.places), list(scores.names or range(len(board.places)))
-    if set(names).isdisjoint(found):
-        audit.trust("The candidates' names, which are not those of the columns.", "candidates.*.name")
-    else:
-        audit.same("candidates.*.name", names, found, "the columns are")
 
 
 def _check_columns(audit: Audit, board: Board, losses: _Losses) -> None:

@@ -96,7 +96,7 @@ def automatic_upper(values: Any, delta: Real, rng: int) -> AtMost:
     losses, share = np.asarray(values, dtype=float), mp.mpf(delta) * 99 / 100
     n, mean = len(losses), float(losses.mean())
     branch = automatic_branch(int(((losses > 0) & (losses < 1)).sum()), n, delta)
-    tests = [lambda q: q >= mean]
+    tests: list[AtMost] = [lambda q: bool(q >= mean)]
     if branch != "betting":
         tests.append(binomial_upper(int((losses > rounding_levels(n, rng)).sum()), n, share))
     if branch != "binomial":
@@ -301,7 +301,7 @@ def threshold_rate_upper(errors: int, n: int, weight: Real, delta: Real, log_cos
 
 @_theorem
 def smirnov_gap(n: int, delta: Real, log_cost: Real = 0) -> AtMost:
-    """The exact one-sided band. The Dvoretzky-Kiefer-Wolfowitz width serves where it is less, or n is large."""
+    """The exact one-sided band, or the Dvoretzky-Kiefer-Wolfowitz width if that is less or n is large."""
 
     def at_most(q: Real) -> bool:
         if q >= _deviation(n, delta, log_cost) or n > _LONGEST_SMIRNOV_SUM:

@@ -2,15 +2,20 @@
 
 import os
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from riskbound.core.certificate import Certificate
 from riskbound.core.errors import InputError
 from riskbound.verification.audit import Audit, Json
+from riskbound.verification.blend_checks import check_blend
 from riskbound.verification.certificate_checks import check_certificate
 from riskbound.verification.document import impossible_figures, read_document
 from riskbound.verification.result import Verification
 from riskbound.verification.selection_checks import check_selection
+from riskbound.verification.threshold_checks import check_threshold
+
+if TYPE_CHECKING:
+    from riskbound.verification.recount import Given
 
 _ASSUMPTIONS = (
     "The assumptions that it lists, above all that the examples are independent and that the seed and the "
@@ -36,13 +41,14 @@ def verify(
     figure is reported in the answer; what is no certificate at all raises `InputError`.
 
     Args:
-        certificate: A `Certificate` or a `Selection`, its `to_dict()`, or the path of its JSON.
+        certificate: A result of the certify calls, `select`, `tune_threshold` or `tune_blend`; its
+            `to_dict()`; or the path of its JSON.
         data: The path of the table, read as the command line read it. For a selection, the scores or the
             paths of their files.
         X: With `y`, the data as they were given to a certify call.
         groups: The groups, if the result was made with some and they are not in `data`.
         model: The certified model, or the path of a saved one. A `Certificate` brings its own.
-        predictions: The predictions for all rows, in place of a model.
+        predictions: The predictions for all rows, in place of a model; or those that were tuned.
         trusted: Types that a saved model may use, as in `load`.
 
     >>> from riskbound import certify_counts
@@ -52,7 +58,6 @@ def verify(
     """
     document, audit = read_document(certificate), Audit()
     audit.failed += impossible_figures(document)
-    recounted = False
     if document["result"] == "selection":
         if any(argument is not None for argument in (X, y, model, predictions)):
             raise InputError("A selection is checked against its scores alone: give them as data (--data).")
@@ -61,12 +66,13 @@ def verify(
         _check_arguments(data, X, y, groups, model, predictions)
         if model is None and predictions is None and isinstance(certificate, Certificate):
             model = certificate.model
-        if not audit.failed:
-            check_certificate(audit, document)
-        hashed = False
-        if not audit.failed and (data is not None or y is not None):
-            hashed, recounted = _recount(audit, document, data, (X, y, groups, predictions), model, trusted)
-        _trust_certificate(audit, document, hashed, recounted)
+        given = None if audit.failed else _given(document, data, X, y, groups, predictions)
+        if document["result"] == "certificate":
+            recounted = not audit.failed and _verify_certificate(audit, document, given, model, trusted)
+        elif model is not None:
+            raise InputError("A tuned threshold or blend is its own model. Give its predictions and y alone.")
+        else:
+            recounted = not audit.failed and _verify_tuned(audit, document, given)
     audit.trust(_ASSUMPTIONS, "assumptions.*", "provenance.versions.*", "provenance.seed")
     return Verification(
         ok=not audit.failed,
@@ -90,18 +96,43 @@ def _check_arguments(data: Any, X: Any, y: Any, groups: Any, model: Any, predict
         raise InputError("Give either the model or its predictions.")
 
 
-def _recount(
-    audit: Audit, certificate: Json, data: Any, arrays: tuple[Any, ...], model: Any, trusted: Iterable[str]
-) -> tuple[bool, bool]:
-    from riskbound.models.saving import load
-    from riskbound.verification.recount import Given, read_given, recount
+def _given(document: Json, data: Any, X: Any, y: Any, groups: Any, predictions: Any) -> "Given | None":
+    if data is None and y is None:
+        return None
+    from riskbound.verification.recount import Given, read_given
 
-    given = Given(*arrays)
-    if data is not None:
-        given = read_given(data, certificate["provenance"].get("table", {}), given)
-    if isinstance(model, str | os.PathLike):
-        model = load(model, trusted=trusted)
-    return recount(audit, certificate, given, model)
+    given = Given(X, y, groups, predictions)
+    return given if data is None else read_given(data, document["provenance"].get("table", {}), given)
+
+
+def _verify_certificate(
+    audit: Audit, certificate: Json, given: "Given | None", model: Any, trusted: Iterable[str]
+) -> bool:
+    check_certificate(audit, certificate)
+    hashed = recounted = False
+    if given is not None and not audit.failed:
+        from riskbound.models.saving import load
+        from riskbound.verification.recount import recount
+
+        if isinstance(model, str | os.PathLike):
+            model = load(model, trusted=trusted)
+        hashed, recounted = recount(audit, certificate, given, model)
+    _trust_certificate(audit, certificate, hashed, recounted)
+    return recounted
+
+
+def _verify_tuned(audit: Audit, tuned: Json, given: "Given | None") -> bool:
+    (check_blend if tuned["result"] == "tuned-blend" else check_threshold)(audit, tuned)
+    audit.trust("That the labels and any limits were fixed before the data were seen.", "labels.*", "*.limit")
+    if given is not None and not audit.failed:
+        from riskbound.verification.tuned_recount import recount_tuned
+
+        return recount_tuned(audit, tuned, given)
+    audit.trust(
+        "The losses, and that they are those of this threshold or blend. Give the data to count them again.",
+        *("threshold", "names.*", "best_single.name", "probabilities", "empirical", "rows"),
+    )
+    return False
 
 
 def _trust_certificate(audit: Audit, certificate: Json, hashed: bool, recounted: bool) -> None:
@@ -158,7 +189,9 @@ def _verify_selection(audit: Audit, selection: Json, data: Any, groups: Any) -> 
 
 def _claim(document: Json) -> str:
     chance = f"Except with probability {document['delta']}"
-    if document["result"] == "certificate":
+    if document["result"] == "tuned-threshold":
+        return f"{chance}, the true error of the threshold is at most {document['error']['upper']}."
+    if document["result"] != "selection":
         return f"{chance}, the true {document['loss']:.60} loss is at most {document['upper']}."
     side = "most" if document["lower_is_better"] else "least"
     return f"{chance}, the true mean of {document['winner']!r:.100} is at {side} {document['winner_bound']}."
