@@ -1,0 +1,255 @@
+"""A parameter search whose winner comes with a bound that has paid for the search."""
+
+import copy
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier, is_regressor
+from sklearn.exceptions import FitFailedWarning
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.model_selection import ParameterGrid
+from sklearn.utils import get_tags, indexable
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.validation import check_is_fitted, column_or_1d
+
+from riskbound.certification.certify import held_out_count
+from riskbound.certification.sample import Sample, make_sample
+from riskbound.certification.scoring import first_line, losses_of
+from riskbound.certification.training import seeded_copy
+from riskbound.core.arrays import Array, Floats
+from riskbound.core.checks import check_delta
+from riskbound.core.errors import InputError
+from riskbound.core.losses import Loss, loss_named
+from riskbound.core.progress import announce
+from riskbound.core.randomness import seed_of
+from riskbound.selection.search_certificate import winner_certificate
+from riskbound.selection.select import select
+
+
+def _delegate_has(method: str) -> Callable[[Any], bool]:
+    return lambda search: hasattr(getattr(search, "best_estimator_", search.estimator), method)
+
+
+class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
+    """Fit every setting of a grid on one part of the rows, and pick and certify the best on the rest.
+
+    The held-out rows are drawn at random, never by class. The winner is kept as it was fitted, because a refit
+    on more rows would be another model. A setting that fails is left out, with a warning, and still paid for.
+
+    Args:
+        estimator: A scikit-learn classifier, regressor or pipeline. A `random_state` left open is seeded.
+        param_grid: A dict from parameter names to lists of values, or a list of such dicts.
+        holdout: The share of examples that pick and certify the winner. "auto" sets it by their number.
+        loss: zero-one, ramp, hinge, logistic, absolute, squared, or an object from `rb.losses`.
+        target_range: For regression, the interval that holds every possible target.
+        delta: The chance that the bound fails.
+        n_jobs: How many settings to fit at once, as in scikit-learn. It never changes the result.
+        random_state: The seed.
+
+    Attributes:
+        selection_: The `Selection` over the settings, each named by its index in the grid and its values.
+        certificate_: The winner's `Certificate`. Its `upper` is `selection_.winner_bound`.
+        best_estimator_: The winner. Its real outputs are not clipped to the loss's range; this object's are.
+        best_params_: Its setting.
+        best_index_: Its position in `ParameterGrid(param_grid)`.
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        param_grid: Mapping[str, Any] | Sequence[Mapping[str, Any]],
+        *,
+        holdout: float | Literal["auto"] = "auto",
+        loss: str | Loss = "zero-one",
+        target_range: tuple[float, float] | None = None,
+        delta: float = 0.05,
+        n_jobs: int | None = None,
+        random_state: int | np.random.RandomState | np.random.Generator | None = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.param_grid = param_grid
+        self.holdout = holdout
+        self.loss = loss
+        self.target_range = target_range
+        self.delta = delta
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, *, groups: Any = None) -> Self:
+        """Run the search. Rows of one group stay on one side of the split, and each group counts once."""
+        delta, seed, loss = check_delta(self.delta), _seed(self.random_state), self._checked_loss()
+        settings, candidates = self._candidates(seed)
+        X, y = self._checked_data(X, y)
+        sample = make_sample(X, y, loss=loss, groups=groups)
+        test, training = sample.split(self._held_out_count(sample), seed, "hold-out")
+        columns, leaders = self._run(candidates, training.X, y[training.origin], test)
+
+        names = {_name(index, settings[index]): index for index in columns}
+        self.selection_ = select(
+            np.column_stack(list(columns.values())),
+            lower_is_better=True,
+            bounds=(loss.smallest, loss.largest),
+            binary=loss.predicts == "label",
+            tried=len(settings),
+            groups=test.groups,
+            names=list(names),
+            delta=delta,
+            rng=seed,
+        )
+        self.best_index_ = names[str(self.selection_.winner)]
+        self.best_params_ = settings[self.best_index_]
+        self.best_estimator_ = leaders[self.best_index_]
+        self.certificate_ = winner_certificate(
+            self.best_estimator_, columns[self.best_index_], self.selection_, sample, test, seed
+        )
+        self._fitted_loss = loss
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """The winner's labels, or its values clipped to the target range."""
+        return self._clipped(self._winner().predict(X), "value")
+
+    @available_if(_delegate_has("decision_function"))  # type: ignore[untyped-decorator]
+    def decision_function(self, X: Any) -> Array:
+        """The winner's scores, clipped if the loss looks at them."""
+        return self._clipped(self._winner().decision_function(X), "score")
+
+    @available_if(_delegate_has("predict_proba"))  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Any:
+        """The winner's class probabilities."""
+        return self._winner().predict_proba(X)
+
+    @available_if(_delegate_has("predict_log_proba"))  # type: ignore[untyped-decorator]
+    def predict_log_proba(self, X: Any) -> Any:
+        """The logarithms of the winner's class probabilities."""
+        return self._winner().predict_log_proba(X)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy, or R^2 for regression, as elsewhere in scikit-learn. It is not a bound."""
+        predictions = self.predict(X)
+        metric = r2_score if self._fitted_loss.predicts == "value" else accuracy_score
+        return float(metric(y, predictions, sample_weight=sample_weight))
+
+    @property
+    def classes_(self) -> Any:
+        return self._winner().classes_
+
+    @property
+    def n_features_in_(self) -> Any:
+        return self._winner().n_features_in_
+
+    @property
+    def feature_names_in_(self) -> Any:
+        return self._winner().feature_names_in_
+
+    def __sklearn_tags__(self) -> Any:
+        tags, inner = super().__sklearn_tags__(), copy.deepcopy(get_tags(self.estimator))
+        tags.estimator_type, tags.input_tags = inner.estimator_type, inner.input_tags
+        tags.classifier_tags, tags.regressor_tags = inner.classifier_tags, inner.regressor_tags
+        tags.target_tags.required, tags.target_tags.positive_only = True, inner.target_tags.positive_only
+        if tags.classifier_tags:
+            tags.classifier_tags.multi_label = False
+        return tags
+
+    def _winner(self) -> Any:
+        check_is_fitted(self, "best_estimator_")
+        return self.best_estimator_
+
+    def _clipped(self, output: Array, kind: str) -> Array:
+        loss = self._fitted_loss
+        return np.clip(output, *loss.prediction_range) if loss.predicts == kind else output
+
+    def _checked_loss(self) -> Loss:
+        loss = loss_named(self.loss, self.target_range)
+        if is_regressor(self.estimator) and loss.predicts != "value":
+            raise InputError('A regressor needs loss="absolute" (or "squared") and target_range=(a, b).')
+        return loss
+
+    def _candidates(self, seed: int) -> tuple[list[dict[str, Any]], list[Any]]:
+        try:
+            settings = list(ParameterGrid(self.param_grid))
+            fresh = [clone(self.estimator).set_params(**clone(one, safe=False)) for one in settings]
+        except (TypeError, ValueError) as error:
+            raise InputError(f"The grid does not fit the estimator: {first_line(error)}") from error
+        if not settings:
+            raise InputError("param_grid is empty. For the estimator as it is, give {}.")
+        if any(get_tags(candidate).input_tags.pairwise for candidate in fresh):
+            raise InputError("A precomputed kernel or distance cannot be split by rows. Give the features.")
+        return settings, [seeded_copy(candidate, seed) for candidate in fresh]
+
+    def _checked_data(self, X: Any, y: Any) -> tuple[Any, Array]:
+        if y is None:
+            raise InputError("CertifiedSearch requires y to be passed, but the target y is None.")
+        try:
+            X, y = indexable(X, column_or_1d(y, warn=True))
+            if is_classifier(self.estimator):
+                check_classification_targets(y)
+        except ValueError as error:
+            raise InputError(first_line(error)) from error
+        return X, y
+
+    def _held_out_count(self, sample: Sample) -> int:
+        if sample.n_examples < 3:
+            raise InputError(
+                f"A search takes 3 or more independent examples, not n_samples={sample.n_examples}."
+            )
+        if count := held_out_count(self.holdout, sample.n_examples):
+            return count
+        raise InputError("A search needs held-out rows to pick its winner: holdout must be above 0.")
+
+    def _run(
+        self, candidates: list[Any], X: Any, y: Array, test: Sample
+    ) -> tuple[dict[int, Floats], dict[int, Any]]:
+        """The held-out losses of each setting that works. Only models that may still win stay in memory."""
+        columns, means, failures, count = {}, {}, [], len(candidates)
+        leaders: dict[int, Any] = {}
+        jobs = (delayed(_fit_and_score)(candidate, X, y, test) for candidate in candidates)
+        for index, outcome in enumerate(Parallel(n_jobs=self.n_jobs, return_as="generator")(jobs)):
+            announce("Fitting the grid", index + 1, count)
+            if isinstance(outcome, Exception):
+                failures.append(outcome)
+                continue
+            leaders[index], columns[index] = outcome
+            means[index] = test.per_example(columns[index]).mean()
+            within = min(means[one] for one in leaders) + 1e-9 * test.loss.largest
+            leaders = {one: model for one, model in leaders.items() if means[one] <= within}
+        _report(failures, count)
+        return columns, leaders
+
+
+def _fit_and_score(candidate: Any, X: Any, y: Array, test: Sample) -> tuple[Any, Floats] | Exception:
+    # Copies, because an estimator may overwrite its input, and the next one must see the same rows.
+    try:
+        model = clone(candidate)
+        model.fit(copy.deepcopy(X), y.copy())
+        return model, losses_of(model, test.take(np.arange(test.n_rows)))
+    except Exception as error:
+        return error
+
+
+def _report(failures: list[Exception], tried: int) -> None:
+    if len(failures) == tried:
+        if isinstance(failures[0], ValueError):
+            raise InputError(f"Every setting failed, the first with: {failures[0]}") from failures[0]
+        raise failures[0]
+    if failures:
+        warnings.warn(
+            f"{len(failures):,} of {tried:,} settings failed and still count as tried, the first with: "
+            f"{first_line(failures[0])}",
+            FitFailedWarning,
+            stacklevel=4,
+        )
+
+
+def _name(index: int, setting: Mapping[str, Any]) -> str:
+    values = ", ".join(f"{name}={' '.join(str(value).split())}" for name, value in setting.items())
+    return f"{index}: {values or 'as given'}"
+
+
+def _seed(random_state: Any) -> int:
+    legacy = isinstance(random_state, np.random.RandomState)
+    return seed_of(random_state.randint(2**31 - 1) if legacy else random_state)
