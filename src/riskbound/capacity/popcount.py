@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 from riskbound.core.arrays import Array
+from riskbound.core.kernels import kernel
 
 # Flags for the values other than 1 that a block holds.
 ZERO, MINUS_ONE, OTHER = 1, 2, 4
@@ -60,7 +61,7 @@ def _pack_any_layout(block: Array) -> tuple[Array, int]:
     return octets, seen
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _pack_rows(rows: Array, first_column: int, octets: Array, seen: Array) -> None:
     # Unsigned indices spare the check for negative ones, which would stop vectorisation.
     first, last_row = np.uint64(first_column), len(rows) - 1
@@ -94,7 +95,7 @@ def signed_counts(octets: Array, words: Array) -> tuple[Array, Array]:
     return sums[:draws, :width], ones[:width]
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _count(octets: Array, words: Array, strip: Array, tile: Array, sums: Array, ones: Array) -> None:
     last = len(words) - 1
     for first in range(0, octets.shape[1], _COLUMNS):
@@ -108,7 +109,7 @@ def _count(octets: Array, words: Array, strip: Array, tile: Array, sums: Array, 
                     target[column] = 2 * tile[offset, column] - marks[column]
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _gather(octets: Array, first: int, strip: Array, marks: Array) -> None:
     """Join the bytes of one tile's columns into words, and count their marks."""
     for word in range(len(strip)):

@@ -10,11 +10,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 from riskbound.core.arrays import Array, Floats
+from riskbound.core.kernels import kernel
 from riskbound.core.signs import Signs
 
 # Below this many draws, tables of subset sums cost more to build than they save over BLAS.
@@ -93,7 +94,7 @@ def _aligned(*shape: int) -> Floats:
     return spare[-spare.ctypes.data % 64 // 8 :][: math.prod(shape)].reshape(shape)
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _round_rows(values: Array, scales: _Scales, steps: Floats, moments: Floats) -> None:
     """Round to the grid, and add up each column's steps and its two kinds of squares."""
     per_step, middle, per_span = scales
@@ -112,7 +113,7 @@ def _round_rows(values: Array, scales: _Scales, steps: Floats, moments: Floats) 
             about_middle[column] += np.ceil((value - middle) * (value - middle) * per_span)
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _look_up(
     values: Array,
     scales: _Scales,
@@ -132,7 +133,7 @@ def _look_up(
                 _add_rows(steps, corner, words[(start + row) // 64], row % 64, tables, chosen[strip])
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _signed(chosen: Floats, totals: Floats, sums: Floats) -> None:
     """A signed sum is twice the sum of the chosen rows, less the total."""
     for draw in range(len(sums)):

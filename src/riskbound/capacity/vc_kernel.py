@@ -15,11 +15,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 from riskbound.core.arrays import Array
+from riskbound.core.kernels import kernel
 
 # The counters that threads share: the next root to take, and the first root not worth searching.
 NEXT_ROOT, ROOT_LIMIT = 0, 1
@@ -106,7 +107,7 @@ _popcount = intrinsic(_type_popcount)
 _cutting_lanes = intrinsic(_type_cutting_lanes)
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def distinct_traces(
     starts: Array, members: Array, chosen: Array, kept: Array, counts: Array
 ) -> tuple[Array, Array, Array]:
@@ -153,7 +154,7 @@ def distinct_traces(
     return new_starts[: found + 1], traces[: new_starts[found]], sources[:found]
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _side(
     starts: Array, members: Array, chosen: Array, kept: Array, slack: Array, least: int
 ) -> tuple[Array, Array, Array]:
@@ -169,7 +170,7 @@ def _side(
     return starts, members, sources
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _best_first(kept: Array, slack: Array) -> Array:
     """The kept points by falling slack, in a counting sort."""
     top = 0
@@ -189,7 +190,7 @@ def _best_first(kept: Array, slack: Array) -> Array:
     return order
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _relabel(system: Any, point: int, bit: int, labels: Array, sizes: Array) -> None:
     """Toggle one bit in the label of each set that holds the point."""
     point_starts, point_sets = system[0], system[1]
@@ -200,7 +201,7 @@ def _relabel(system: Any, point: int, bit: int, labels: Array, sizes: Array) -> 
         sizes[label ^ bit] += 1
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _label_path(system: Any, k: int, path: Array, first: int, last: int, labels: Array, sizes: Array) -> int:
     """Label by path[first..last], stopping after a point that leaves a cell too small. Returns its place."""
     for place in range(first, last + 1):
@@ -211,7 +212,7 @@ def _label_path(system: Any, k: int, path: Array, first: int, last: int, labels:
     return last + 1
 
 
-@njit(nogil=True, cache=True, inline="always")
+@kernel(inline="always")
 def _inherit(alive: Array, row: int, lane: int, parent_row: int, bits: Array, origins: int) -> int:
     """Start a lane's row with the earlier lanes that were viable with it one level up. Returns how many.
 
@@ -230,7 +231,7 @@ def _inherit(alive: Array, row: int, lane: int, parent_row: int, bits: Array, or
     return left
 
 
-@njit(nogil=True, cache=True, inline="always")
+@kernel(inline="always")
 def _narrow(
     bits: Array, at: int, stride: int, lane: int, cells: Array, entries: Array, level: int, top: int,
     alive: Array, row: int, wanted: int,
@@ -261,7 +262,7 @@ def _narrow(
     return top if left >= wanted else 0
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _smallest_first(cells: Array, level: int) -> None:
     for cell in range(level + 1, 2 * level):
         first, last, size = cells[cell, 0], cells[cell, 1], cells[cell, 2]
@@ -272,7 +273,7 @@ def _smallest_first(cells: Array, level: int) -> None:
         cells[to, 0], cells[to, 1], cells[to, 2] = first, last, size
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _compact(
     bits: Array, at: int, stride: int, words: int, lane: int, alive: Array, row: int, to: int
 ) -> int:
@@ -292,7 +293,7 @@ def _compact(
     return width
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _descend(
     system: Any, k: int, sides: int, lanes: int, words: int, bits: Array, cells: Array, entries: Array,
     labels: Array, sizes: Array, counters: Array, path: Array,
@@ -351,7 +352,7 @@ def _descend(
     return status
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _lay_out(
     side: Any, lane_of: Array, lanes: int, first_word: int, bits: Array, cell: Array, entries: Array
 ) -> None:
@@ -367,7 +368,7 @@ def _lay_out(
     cell[0], cell[1], cell[2] = 2 * first_word, 2 * (first_word + (len(sources) + 63) // 64), len(sources)
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _viable_with_root(system: Any, root: int, least: int) -> tuple[Array, Array]:
     """Which earlier points leave `least` sets in all four cells with the root, and their smallest cell."""
     point_starts, point_sets, set_starts, set_points = system
@@ -387,7 +388,7 @@ def _viable_with_root(system: Any, root: int, least: int) -> tuple[Array, Array]
     return kept, slack
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _total(values: Array) -> int:
     total = 0
     for value in values:
@@ -395,7 +396,7 @@ def _total(values: Array) -> int:
     return total
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _search_root(system: Any, k: int, labels: Array, sizes: Array, counters: Array, path: Array) -> int:
     point_starts, point_sets, set_starts, set_points = system
     root, least, n_sets = path[0], 1 << (k - 2), len(set_starts) - 1
@@ -442,7 +443,7 @@ def _search_root(system: Any, k: int, labels: Array, sizes: Array, counters: Arr
     return int(_descend(system, k, sides, lanes, words, bits, cells, entries, labels, sizes, counters, path))
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def search_roots(system: Any, k: int, counters: Array, statuses: Array, paths: Array) -> None:
     """Take roots in turn, with other threads, and record for each whether it names a shattered k-set.
 

@@ -5,16 +5,16 @@ and the heaviest prefix, suffix and run among them, so the top node gives the be
 """
 
 import numpy as np
-from numba import njit
 
 from riskbound.core.arrays import Array, Indices, Mask
+from riskbound.core.kernels import kernel
 
 LANES = 64
 NODE = 4 * LANES
 _PREFIX, _SUFFIX, _RUN = LANES, 2 * LANES, 3 * LANES
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def heaviest_from(
     starts: Indices, ends: Mask, heights: Array, weights: Array, tree: Array, best: Array
 ) -> None:

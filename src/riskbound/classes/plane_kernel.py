@@ -8,15 +8,15 @@ The pair (b, a) gives the complement, so pairs with a before b in lexicographic 
 import math
 
 import numpy as np
-from numba import njit
 
 from riskbound.core.arrays import Array, Floats, Mask
+from riskbound.core.kernels import kernel
 
 LANES = 64
 _TERMS = 18
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def turns(points: Floats, first: int, orders: Array, stops: Mask) -> None:
     """For the pivots from `first` on: the other points by slope, and where a set stands.
 
@@ -38,7 +38,7 @@ def turns(points: Floats, first: int, orders: Array, stops: Mask) -> None:
             later = later and not last
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def extremes(first: int, orders: Array, stops: Mask, weights: Array, least: Array, most: Array) -> None:
     """Lower `least` and raise `most` to the weight of each set of these turns, in every lane."""
     start, inside = np.zeros(LANES, weights.dtype), np.empty(LANES, weights.dtype)
@@ -60,7 +60,7 @@ def extremes(first: int, orders: Array, stops: Mask, weights: Array, least: Arra
                     most[lane] = max(most[lane], inside[lane])
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _sort(points: Floats, pivot: int, order: Array, spare: Array) -> None:
     """Merge sort by slope. Runs that are already in order, as on a line, cost one comparison."""
     width = 1
@@ -83,7 +83,7 @@ def _sort(points: Floats, pivot: int, order: Array, spare: Array) -> None:
         width *= 2
 
 
-@njit(nogil=True, cache=True, forceinline=True)
+@kernel(forceinline=True)
 def _compare(points: Floats, pivot: int, one: int, other: int) -> int:
     """+1 if `one` has the smaller slope from the pivot, -1 if `other` has, and 0 for a tie."""
     ax, ay = points[pivot, 0], points[pivot, 1]
@@ -96,7 +96,7 @@ def _compare(points: Floats, pivot: int, one: int, other: int) -> int:
     return same_side * int(_orientation(ax, ay, bx, by, cx, cy))
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _orientation(ax: float, ay: float, bx: float, by: float, cx: float, cy: float) -> int:
     """The exact sign of (b - a) x (c - a)."""
     if (ax == bx and ax == cx) or (ay == by and ay == cy):
@@ -107,7 +107,7 @@ def _orientation(ax: float, ay: float, bx: float, by: float, cx: float, cy: floa
     return int(_sign_of_sum(terms))
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _insert_product(terms: Array, used: int, u: float, v: float) -> None:
     """Add u v to a list of terms value * 2^exponent, as three of 55 bits at most. Exponents stay sorted."""
     (u, u_exponent), (v, v_exponent) = math.frexp(u), math.frexp(v)
@@ -121,7 +121,7 @@ def _insert_product(terms: Array, used: int, u: float, v: float) -> None:
         terms[0, place], terms[1, place] = value, exponent
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _sign_of_sum(terms: Array) -> int:
     """Add from the small end. What a shift drops is a fraction in [0, 1), so it only matters beside 0."""
     total, dropped = terms[0, 0], False

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 from riskbound.core.arrays import Array, Floats, Indices, Mask
+from riskbound.core.kernels import kernel
 
 LANES = 128
 # A 16-bit lane cannot overflow in this many steps of +-1.
@@ -19,7 +20,7 @@ _SEGMENT = 2**15 - 1
 _VECTOR_LANES = 32
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def weight_extremes(order: Indices, allowed: Mask, weights: Floats, least: Floats, most: Floats) -> None:
     """Lower `least` and raise `most` to each allowed prefix sum of each column of `weights`."""
     count = weights.shape[1]
@@ -48,7 +49,7 @@ def sign_extremes(order: Indices, allowed: Mask, words: Array) -> Array:
     return extremes[:, :draws]
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _sweep_batches(
     order: Indices, allowed: Mask, batches: Array, by_row: Array, lanes: Array, extremes: Array
 ) -> None:
@@ -71,7 +72,7 @@ def _sweep_batches(
                     total[lane] += lanes[0, lane]
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _transpose(words: Array, by_row: Array) -> None:
     """Turn words of 64 rows into words of 64 draws, by swapping ever smaller quarters. Spoils `words`."""
     length = words.shape[1]

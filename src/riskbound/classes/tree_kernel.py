@@ -6,16 +6,16 @@ flow does not depend on the weights, so each step serves all the lanes.
 """
 
 import numpy as np
-from numba import njit
 
 from riskbound.core.arrays import Array
+from riskbound.core.kernels import kernel
 
 LANES = 64
 NODE = 3 * LANES
 _MOST, _LEAST = LANES, 2 * LANES
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def best_stumps(order: Array, ranks: Array, weights: Array, tree: Array, best: Array) -> None:
     """Raise best[k] to the value of the best stump on the rows order[: k + 1], over the features in `ranks`.
 

@@ -1,6 +1,6 @@
 """The command line: one module a command, which parses, calls and shows."""
 
-import importlib.util
+import importlib
 
 import typer
 
@@ -32,8 +32,7 @@ def build_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name in COMMANDS:
-        if importlib.util.find_spec(f"riskbound.cli.{name}"):
-            app.command(name)(as_command(getattr(importlib.import_module(f"riskbound.cli.{name}"), name)))
+        app.command(name)(as_command(getattr(importlib.import_module(f"riskbound.cli.{name}"), name)))
     return app
 
 

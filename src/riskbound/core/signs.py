@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from numba import njit
 
 from riskbound.core.arrays import Array, Floats
+from riskbound.core.kernels import kernel
 from riskbound.core.randomness import key_of
 
 WORD = 64
@@ -74,7 +74,7 @@ class Signs:
         return totals
 
 
-@njit(nogil=True, cache=True, inline="always")
+@kernel(inline="always")
 def _output(state: np.uint64, position: int) -> np.uint64:
     """One word of the SplitMix64 stream that starts at `state`."""
     word = state + _STEP * np.uint64(position + 1)
@@ -83,7 +83,7 @@ def _output(state: np.uint64, position: int) -> np.uint64:
     return word ^ (word >> np.uint64(31))
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _fill(words: Array, key: np.uint64, first_draw: int, first_row: int) -> None:
     first_word, shift = first_row // WORD, np.uint64(first_row % WORD)
     for draw in range(words.shape[0]):

@@ -1,12 +1,12 @@
 """Class counts and scores of every candidate split of a set of rows."""
 
 import numpy as np
-from numba import njit
 
 from riskbound.core.arrays import Array, Floats, Indices
+from riskbound.core.kernels import kernel
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def counts_inside(
     bins: Array, rows: Indices, labels: Indices, earlier: Indices, added: Indices, n_bins: int, n_labels: int
 ) -> Array:
@@ -26,7 +26,7 @@ def counts_inside(
     return counts
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def split_gains(counts: Array, totals: Indices, of_label: Floats, of_side: Floats) -> tuple[Floats, Floats]:
     """What each split gains over no split: in log-evidence, and in rows that the majority gets right.
 
@@ -49,7 +49,7 @@ def split_gains(counts: Array, totals: Indices, of_label: Floats, of_side: Float
     return evidence, saved
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def best_of_each(scores: Floats, starts: Indices) -> Indices:
     """The place of the first greatest score in each stretch from one start to the next."""
     best = np.zeros(len(starts) - 1, np.intp)

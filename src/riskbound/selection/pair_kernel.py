@@ -3,16 +3,16 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from riskbound.core.arrays import Array, Floats, Indices, Mask
+from riskbound.core.kernels import kernel
 
 # The default of `betting_upper`, which confirms what these kernels find.
 _CAP = 0.75
 _SLACK = 1e-9
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def disagreements(bits: Array, leader: int, others: Indices) -> Indices:
     """For each other candidate, the number of rows on which exactly one of it and the leader errs."""
     counts = np.empty(len(others), np.intp)
@@ -30,7 +30,7 @@ def disagreements(bits: Array, leader: int, others: Indices) -> Indices:
     return counts
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def bet_pays(own: Floats, other: Floats, q: float, cost: float) -> bool:
     """Whether `betting_upper`'s gambler, on the values (1 + own - other) / 2, gains `cost` nats at q < 1."""
     scale, most = 2 * cost / len(own), _CAP / (1 - q)
@@ -51,7 +51,7 @@ def bet_pays(own: Floats, other: Floats, q: float, cost: float) -> bool:
     return False
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def beaten_by_betting(real: Floats, leader: int, others: Indices, cost: float) -> Mask:
     """For each other candidate, whether betting shows that the leader's true mean loss is the smaller."""
     beaten = np.empty(len(others), np.bool_)
