@@ -47,8 +47,8 @@ def exact_weights(weights: Floats) -> Floats:
 def surrounding_points(weights: Floats, resolution: int) -> list[tuple[float, Indices]]:
     """Grid points, with shares, whose average is exactly `weights`. The weights come from `exact_weights`.
 
-    Add one uniform number to all running totals of resolution * weights and round them down. That is unbiased,
-    and has at most as many outcomes as there are weights above 0.
+    Add one uniform number to all running totals of resolution * weights and round them down. That is
+    unbiased, and has at most as many outcomes as there are weights above 0.
 
     >>> [(share, point.tolist()) for share, point in surrounding_points(np.array([0.375, 0.625]), 2)]
     [(0.25, [0, 2]), (0.75, [1, 1])]

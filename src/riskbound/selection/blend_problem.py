@@ -13,7 +13,7 @@ from riskbound.selection.tuned_blend import blended, row_losses
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """`values` has one column a predictor, clipped to the loss's range, so that every blend lies in it too."""
+    """`values` has one column a predictor, clipped to the loss's range, so every blend lies in it too."""
 
     values: Floats
     sample: Sample
@@ -51,7 +51,7 @@ class Problem:
 
     def corner(self, column: int) -> Floats:
         """The weights of one predictor alone."""
-        return (np.arange(self.count) == column).astype(float)
+        return np.eye(1, self.count, column).ravel()
 
     def losses(self, weights: Floats) -> Floats:
         """The blend's loss on each example."""

@@ -71,7 +71,7 @@ def _smooth(problem: Problem, start: Floats) -> tuple[Floats, float]:
             constraints={"type": "eq", "fun": lambda w: w.sum() - 1, "jac": np.ones_like},
             options={"ftol": 1e-15, "maxiter": 300},
         )
-        moved = exact_weights(np.bincount(used, found.x, problem.count))
+        moved = exact_weights(np.bincount(used, found.x, problem.count).astype(float))
         if not problem.risk(moved) < problem.risk(weights):
             break
         weights = moved

@@ -42,12 +42,12 @@ def tune_blend(
 ) -> TunedBlend:
     """Find the best weighted average of K predictors, and bound its true risk on the rows that tuned it.
 
-    Each predictor is clipped to the loss's range before it is blended, here and in the result's `predict`. The
-    weights have the least mean loss on the rows; under the 0-1 loss, the least bound among those searched.
+    Each predictor is clipped to the loss's range before it is blended, here and in the result's `predict`.
+    The weights have the least mean loss on the rows; under the 0-1 loss, the least bound among those tried.
 
-    The bound is the lesser of two that share delta. One is `rb.bounds.blend_gap`, in which all blends together
-    cost no more capacity than the K predictors. The other is a union bound over grids of weights, which gains
-    from a small variance and alone covers the 0-1 loss.
+    The bound is the lesser of two that share delta. One is `rb.bounds.blend_gap`, in which all blends
+    together cost no more capacity than the K predictors. The other is a union bound over grids of weights,
+    which gains from a small variance and alone covers the 0-1 loss.
 
     Args:
         predictions: One row an example and one column a predictor that never saw these rows: values for
@@ -128,8 +128,9 @@ def _check(table: Table, sample: Sample, probabilities: bool) -> None:
             )
     elif len(sample.labels) != 2:
         raise InputError(
-            f"The {sample.loss.name} loss of a blend needs two classes, and y has {len(sample.labels):,}. Name "
-            'both with labels=, or for regression give loss="absolute" (or "squared") and target_range=(a, b).'
+            f"The {sample.loss.name} loss of a blend needs two classes, and y has {len(sample.labels):,}. "
+            'Name both with labels=, or for regression give loss="absolute" (or "squared") and '
+            "target_range=(a, b)."
         )
 
 
@@ -148,7 +149,8 @@ def _assumptions(sample: Sample) -> tuple[str, ...]:
     on_target = [f"Every possible target lies between {low:g} and {high:g}."]
     return (
         INDEPENDENT_ROWS if sample.groups is None else INDEPENDENT_GROUPS,
-        "The predictors were built and shortlisted without these rows. Out-of-fold predictions do not qualify.",
+        "The predictors were built and shortlisted without these rows. "
+        "Out-of-fold predictions do not qualify.",
         *(on_target if sample.loss.predicts == "value" else label_assumptions(sample)),
         ONE_ATTEMPT,
     )
@@ -158,8 +160,8 @@ def _warnings(values: Floats, problem: Problem, probabilities: bool) -> tuple[st
     warnings, (low, high) = [], problem.loss.prediction_range
     if clipped := int((values != problem.values).sum()):
         warnings.append(
-            f"{clipped:,} of {values.size:,} predictions lie outside {low:g} to {high:g} and were clipped before "
-            "blending. The bound is for the blend that does the same, as predict does."
+            f"{clipped:,} of {values.size:,} predictions lie outside {low:g} to {high:g} and were clipped "
+            "before blending. The bound is for the blend that does the same, as predict does."
         )
     if problem.loss.predicts != "value" and not probabilities and 0 <= values.min() <= values.max() <= 1:
         warnings.append(
@@ -172,12 +174,13 @@ def _warnings(values: Floats, problem: Problem, probabilities: bool) -> tuple[st
 def _notes(problem: Problem) -> tuple[str, ...]:
     if has_best_corner(problem):
         return (
-            f"On clipped scores the {problem.loss.name} loss never rewards blending, so one predictor has all "
-            "the weight. The logistic and the 0-1 loss do reward it.",
+            f"On clipped scores the {problem.loss.name} loss never rewards blending, so one predictor has "
+            "all the weight. The logistic and the 0-1 loss do reward it.",
         )
     if problem.loss.predicts == "label":
         return (
-            "The search under the 0-1 loss is not exhaustive. The optimisation error and the distance to the best "
-            "allow for a blend that errs only where all predictors do, so they may be far too cautious.",
+            "The search under the 0-1 loss is not exhaustive. The optimisation error and the distance to "
+            "the best allow for a blend that errs only where all predictors do, so they may be far too "
+            "cautious.",
         )
     return ()

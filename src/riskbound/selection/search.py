@@ -37,8 +37,9 @@ def _delegate_has(method: str) -> Callable[[Any], bool]:
 class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     """Fit every setting of a grid on one part of the rows, and pick and certify the best on the rest.
 
-    The held-out rows are drawn at random, never by class. The winner is kept as it was fitted, because a refit
-    on more rows would be another model. A setting that fails is left out, with a warning, and still paid for.
+    The held-out rows are drawn at random, never by class. The winner is kept as it was fitted, because a
+    refit on more rows would be another model. A setting that fails is left out, with a warning, and still
+    paid for.
 
     Args:
         estimator: A scikit-learn classifier, regressor or pipeline. A `random_state` left open is seeded.
@@ -113,17 +114,17 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         """The winner's labels, or its values clipped to the target range."""
         return self._clipped(self._winner().predict(X), "value")
 
-    @available_if(_delegate_has("decision_function"))  # type: ignore[untyped-decorator]
+    @available_if(_delegate_has("decision_function"))
     def decision_function(self, X: Any) -> Array:
         """The winner's scores, clipped if the loss looks at them."""
         return self._clipped(self._winner().decision_function(X), "score")
 
-    @available_if(_delegate_has("predict_proba"))  # type: ignore[untyped-decorator]
+    @available_if(_delegate_has("predict_proba"))
     def predict_proba(self, X: Any) -> Any:
         """The winner's class probabilities."""
         return self._winner().predict_proba(X)
 
-    @available_if(_delegate_has("predict_log_proba"))  # type: ignore[untyped-decorator]
+    @available_if(_delegate_has("predict_log_proba"))
     def predict_log_proba(self, X: Any) -> Any:
         """The logarithms of the winner's class probabilities."""
         return self._winner().predict_log_proba(X)

@@ -1,7 +1,7 @@
 """Bounds on the error and on one class's rate of mistakes, by how the threshold was chosen.
 
-Given the labels, the rows of one class are an independent sample of that class, so their number may set counts
-and weights.
+Given the labels, the rows of one class are an independent sample of that class, so their number may set
+counts and weights.
 """
 
 import bisect

@@ -49,9 +49,9 @@ def tune_threshold(
 ) -> TunedThreshold:
     """Choose t in "positive where score > t", and bound its true error and its two rates of mistakes.
 
-    Without a limit, t has the least error on the rows. With one limit, t makes the fewest mistakes of the other
-    kind among the thresholds that provably keep it. With both, t has the least error among those that provably
-    keep both. If the rows can prove no threshold, the error says what it would take.
+    Without a limit, t has the least error on the rows. With one limit, t makes the fewest mistakes of the
+    other kind among the thresholds that provably keep it. With both, t has the least error among those that
+    provably keep both. If the rows can prove no threshold, the error says what it would take.
 
     Each bound holds alone with probability at least 1 - delta, and two limits hold together. Scores may tie.
     The theorems are `observed_threshold_upper`, `threshold_rate_upper` and `smirnov_gap` in `rb.bounds`.
@@ -143,8 +143,8 @@ def _choose(negatives: _Class, positives: _Class) -> float:
     if not kept.size:
         raise InputError(
             "No threshold provably keeps both limits: one that keeps the limit on false positives misses at "
-            f"least {false_negatives[keeps_first].min():,} of the {len(positives.scores):,} positives, and at "
-            f"most {positives.allowed:,} may be missed. Loosen a limit, add rows or improve the score."
+            f"least {false_negatives[keeps_first].min():,} of the {len(positives.scores):,} positives, and "
+            f"at most {positives.allowed:,} may be missed. Loosen a limit, add rows or improve the score."
         )
     return float(thresholds[kept[(false_positives + false_negatives)[kept].argmin()]])
 

@@ -22,7 +22,7 @@ from riskbound.selection.tuned_threshold import finite_scores
 
 @dataclass(frozen=True)
 class SinglePredictor:
-    """The predictor with the least loss on the rows. `upper` pays for that choice and holds alone at delta."""
+    """The predictor with the least loss on the rows. `upper` pays for that choice, and holds alone."""
 
     name: Name
     empirical: float

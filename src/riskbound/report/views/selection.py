@@ -33,7 +33,7 @@ def page(selection: Selection) -> Page:
             Bullets("Assumptions", selection.assumptions),
         ],
         figures=[Figure(title, partial(_forest, selection, top), (7.0, 1.6 + 0.22 * len(top)))],
-        details=[Bullets("Warnings", selection.warnings), _ledgers(selection), *longer],
+        details=[_ledgers(selection), *longer],
     )
 
 

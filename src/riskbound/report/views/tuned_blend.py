@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from riskbound.report.numbers import confidence, number, percent
-from riskbound.report.page import Bullets, Facts, Figure, Grid, Page
+from riskbound.report.page import Block, Bullets, Facts, Figure, Grid, Page
 from riskbound.report.views.certificate import Show
 from riskbound.report.views.evidence import formula_grid, ledger_grid
 from riskbound.selection.tuned_blend import TunedBlend
@@ -40,7 +40,7 @@ def page(blend: TunedBlend) -> Page:
         ["distance from the blend to the best blend", "-", show(blend.excess, "up")],
     ]
     routes = [[route.method, show(route.value, "up")] for route in blend.routes if len(blend.routes) > 1]
-    blocks = [
+    blocks: list[Block] = [
         Facts(facts),
         _weights(blend),
         Grid(
@@ -57,7 +57,6 @@ def page(blend: TunedBlend) -> Page:
             "lr",
             "They share delta, so the least holds.",
         ),
-        Bullets("Warnings", blend.warnings),
         Bullets("Notes", blend.notes),
         Bullets("Assumptions", blend.assumptions),
     ]

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from riskbound.report.numbers import confidence, percent
-from riskbound.report.page import Bullets, Facts, Figure, Grid, Page
+from riskbound.report.page import Block, Bullets, Facts, Figure, Grid, Page
 from riskbound.report.views.evidence import formula_grid, ledger_grid
 from riskbound.selection.tuned_threshold import Rate, TunedThreshold
 
@@ -27,7 +27,7 @@ def page(tuned: TunedThreshold) -> Page:
         ("Chosen for", _goal(tuned)),
         ("Examples", f"{tuned.n:,} tuned the threshold and certify it"),
     ]
-    blocks = [
+    blocks: list[Block] = [
         Facts(facts),
         _rates(tuned, rates),
         Bullets("Notes", tuned.notes),
