@@ -1,5 +1,9 @@
+import base64
+import io
+import re
 from decimal import Decimal
 from html.parser import HTMLParser
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -7,6 +11,7 @@ from markdown_it import MarkdownIt
 from matplotlib.figure import Figure
 
 import riskbound as rb
+from riskbound.report import latex, markdown, page, plots
 from riskbound.report.numbers import number, percent
 
 LABELS = ["<script>alert(1)</script>", "[red]a|b[/] *c* $\\d_{e}$ 5%"]
@@ -63,3 +68,39 @@ def test_print_rounds_to_the_safe_side():
         assert (
             Decimal(percent(value, "down")[:-1]) <= 100 * Decimal(value) <= Decimal(percent(value, "up")[:-1])
         )
+
+
+def svgs_of(html):
+    return [base64.b64decode(image) for image in re.findall('base64,([^"]*)', html)]
+
+
+def test_a_logarithmic_axis_shows_plain_numbers():
+    plan = rb.plan(risk=0.02)
+    texts = set(ElementTree.fromstring(svgs_of(plan.to_html())[0]).itertext())
+    assert {"0.01", "1,000"} <= texts
+    assert not any("$" in text for text in texts)
+    assert "1,000" in [label.get_text() for label in plan.plot(Figure().subplots()).get_xticklabels()]
+
+
+def test_names_stay_text_on_axes_that_the_caller_made():
+    ax = Figure().subplots()
+    rb.select({"$\\bad{$": [1, 1, 1], "b": [0, 1, 0]}).plot(ax)
+    ax.figure.savefig(io.BytesIO())
+    assert ax.get_yticklabels()[0].get_text() == "$\\bad{$"
+
+
+@pytest.mark.filterwarnings("error")
+def test_any_name_gives_a_well_formed_image_and_no_warning():
+    figure = page.Figure("names", lambda ax: ax.barh(["模型", "a\x01<b>"], [1, 2]))
+    assert {"模型", "a <b>"} <= set(ElementTree.fromstring(plots.image(figure, "svg")).itertext())
+
+
+def test_the_report_names_its_data_and_rounds_theorems_to_the_safe_side(certificate):
+    texts = texts_of(certificate.to_html())
+    assert certificate.provenance["data_sha256"] in texts
+    assert "0.02952" in texts_of(rb.certify_counts(0, 100).to_html())  # 1 - 0.05**0.01 = 0.029513
+
+
+def test_quotes_and_list_numbers_stay_as_typed():
+    assert latex.escape("!`a''\"") == r"!\textasciigrave{}a'{}'\texttt{\char34}"
+    assert MarkdownIt().render(markdown.escape("1. first")) == "<p>1. first</p>\n"

@@ -15,6 +15,10 @@ def page_of(result: Result) -> Page:
     """Lay a result out with the view that bears its name."""
     view = importlib.import_module(f"riskbound.report.views.{result.result_name.replace('-', '_')}")
     page: Page = view.page(result)
+    if provenance := getattr(result, "provenance", None):
+        from riskbound.report.views.evidence import origin_grid
+
+        page = replace(page, details=[*page.details, origin_grid(provenance)])
     return replace(page, warnings=getattr(result, "warnings", ()))
 
 

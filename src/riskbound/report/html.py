@@ -6,7 +6,7 @@ import functools
 import jinja2
 
 from riskbound.core.version import __version__
-from riskbound.report.page import Bar, Figure, Page, body, shown
+from riskbound.report.page import Bar, Figure, Page, body, prose_columns, shown
 
 
 def render(page: Page) -> str:
@@ -38,6 +38,7 @@ def _templates() -> jinja2.Environment:
     environment.filters.update(
         body=body,
         shown=shown,
+        prose_columns=prose_columns,
         kind=lambda block: type(block).__name__,
         share=lambda value: f"{100 * min(max(value, 0), 1):.1f}%",
     )

@@ -2,7 +2,17 @@
 
 from collections.abc import Sequence
 
-from riskbound.report.page import Block, Bullets, Facts, Grid, Page, Paragraph, body, without_bars
+from riskbound.report.page import (
+    Block,
+    Bullets,
+    Facts,
+    Grid,
+    Page,
+    Paragraph,
+    body,
+    prose_columns,
+    without_bars,
+)
 
 _ESCAPES = str.maketrans(
     {
@@ -16,9 +26,12 @@ _ESCAPES = str.maketrans(
         "<": r"\textless{}",
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
+        "`": r"\textasciigrave{}",
+        '"': r"\texttt{\char34}",
     }
 )
-_LONGEST_UNWRAPPED = 40
+# In characters of small type, on a page of the standard classes.
+_LINE_LENGTH, _PADDING = 76, 3
 
 
 def render(page: Page) -> str:
@@ -27,7 +40,7 @@ def render(page: Page) -> str:
 
 def escape(text: str) -> str:
     """Text that LaTeX sets as it is."""
-    return text.translate(_ESCAPES).replace("--", "-{}-").replace("--", "-{}-")
+    return text.translate(_ESCAPES).replace("--", "-{}-").replace("--", "-{}-").replace("''", "'{}'")
 
 
 def _block(block: Block) -> str:
@@ -49,19 +62,19 @@ def _heading(title: str) -> str:
 
 
 def _grid(grid: Grid) -> str:
-    long = [
-        max(len(str(cell)) for cell in column) > _LONGEST_UNWRAPPED for column in zip(*grid.rows, strict=True)
-    ]
-    wrapped = rf"p{{{max(0.25, 0.95 - 0.13 * long.count(False)) / max(1, sum(long)):.2f}\linewidth}}"
+    long = prose_columns(grid)
+    lengths = [max(len(str(cell)) for cell in column) for column in zip(grid.header, *grid.rows, strict=True)]
+    taken = sum(_PADDING + length * (not is_long) for length, is_long in zip(lengths, long, strict=True))
+    wrapped = rf"p{{{max(0.2, (1 - taken / _LINE_LENGTH) / max(1, sum(long))):.2f}\linewidth}}"
     columns = "".join(wrapped if is_long else side for side, is_long in zip(grid.align, long, strict=True))
     lines = [
         _heading(grid.title),
-        rf"\begin{{tabular}}{{{columns}}}",
+        rf"{{\small\begin{{tabular}}{{{columns}}}",
         r"\hline",
         _row(grid.header),
         r"\hline",
     ]
-    lines += [*map(_row, grid.rows), r"\hline", r"\end{tabular}"]
+    lines += [*map(_row, grid.rows), r"\hline", r"\end{tabular}}"]
     return "\n".join([*lines, "", rf"\smallskip\noindent {escape(grid.note)}"] if grid.note else lines)
 
 

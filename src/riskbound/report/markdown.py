@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from riskbound.report.page import Block, Bullets, Facts, Grid, Page, Paragraph, body, without_bars
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$#]|^[-+](?=\s)|(?<=\w):(?=//)")
+_LIST_NUMBER = re.compile(r"^(\d+)(?=[.)]\s)")
 
 
 def render(page: Page) -> str:
@@ -14,7 +15,8 @@ def render(page: Page) -> str:
 
 def escape(text: str) -> str:
     """Text that Markdown shows as it is, on one line."""
-    return _MARKUP.sub(r"\\\g<0>", " ".join(text.splitlines()))
+    escaped = _MARKUP.sub(r"\\\g<0>", " ".join(text.splitlines()).strip())
+    return _LIST_NUMBER.sub(r"\1\\", escaped)
 
 
 def _block(block: Block) -> str:

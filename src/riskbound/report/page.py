@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, TypeAlias
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_LONGEST_UNWRAPPED = 40
+
 
 @dataclass(frozen=True)
 class Paragraph:
@@ -92,6 +94,14 @@ def shown(blocks: Sequence[Block]) -> list[Block]:
             if isinstance(block, Bullets)
             else block.rows
         )
+    ]
+
+
+def prose_columns(grid: Grid) -> list[bool]:
+    """Which columns hold text so long that it should wrap."""
+    return [
+        any(isinstance(cell, str) and len(cell) > _LONGEST_UNWRAPPED for cell in column)
+        for column in zip(*grid.rows, strict=True)
     ]
 
 

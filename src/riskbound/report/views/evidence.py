@@ -1,6 +1,6 @@
 """Tables of what a result rests on, for any view."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from riskbound import bounds
@@ -18,9 +18,26 @@ def ledger_grid(title: str, ledger: Ledger) -> Grid:
 
 
 def formula_grid(formulas: Sequence[tuple[str, Formula]]) -> Grid:
-    rows = [[name, _statement(formula), _call(formula), number(formula.value)] for name, formula in formulas]
+    rows = [[name, _statement(formula), _call(formula), _value(formula)] for name, formula in formulas]
     header = ["bound", "theorem", "with the numbers put in", "value"]
     return Grid("The theorems", header, rows, "lllr", "The functions are those of riskbound.bounds.")
+
+
+def origin_grid(provenance: Mapping[str, Any]) -> Grid:
+    versions = ", ".join(f"{name} {version}" for name, version in provenance["versions"].items())
+    facts = {
+        "Seed": provenance["seed"],
+        "SHA-256 of the data": provenance["data_sha256"],
+        "Software": versions,
+    }
+    rows = [[name, str(value)] for name, value in facts.items() if value is not None]
+    note = "To check this result, ask its author for the JSON (--json) and run riskbound verify on it."
+    return Grid("Where it comes from", ["record", "value"], rows, "ll", note)
+
+
+def _value(formula: Formula) -> str:
+    bounds_below = formula.function.endswith("_lower") != (formula.scale < 0)
+    return number(formula.value, "down" if bounds_below else "up")
 
 
 def _statement(formula: Formula) -> str:
