@@ -240,6 +240,16 @@ def test_our_own_model_pays_for_its_encoder_unless_it_is_fixed(predictor):
     assert certificate.upper < certificate.empirical + 0.25
 
 
+def test_our_encoder_pays_for_each_word_for_a_gap_that_is_a_category():
+    def upper(word):
+        frame = pd.DataFrame({"region": np.where(Y, word, "EU")})
+        encoder = fit_encoder(as_table(frame))
+        model = Model(encoder, fit(STUMP, encoder(frame), Y), (0, 1), ZeroOne(), "a model")
+        return rb.certify_on_train(model, frame, Y).upper
+
+    assert upper("US") < upper("NA") < 0.02
+
+
 def test_a_kernel_machine_behind_our_encoder():
     encoder = fit_encoder(as_table(X), standardize=True)
     model = Model(encoder, fit(svm.SVC(), encoder(X), Y), (0, 1), ZeroOne(), "a model")
@@ -331,6 +341,7 @@ REFUSED = [
     (make_pipeline(KNNImputer(), STUMP), "KNNImputer"),
     (make_pipeline(preprocessing.TargetEncoder(), LogisticRegression()), "TargetEncoder"),
     (make_pipeline(preprocessing.FunctionTransformer(lambda rows: rows), STUMP), "FunctionTransformer"),
+    (make_pipeline(preprocessing.FunctionTransformer(np.exp, kw_args={"where": True}), STUMP), "kw_args"),
     (make_pipeline(ColumnTransformer([("a", "passthrough", lambda rows: [0])]), STUMP), "ColumnTransformer"),
 ]
 
@@ -362,10 +373,41 @@ def test_refusals_that_need_the_fit():
         rb.certify_on_train(lambda rows: labels, rows, labels)
     with pytest.raises(rb.InputError, match="which y lacks"):
         rb.certify_on_train(fit(DecisionTreeClassifier(), rows, np.arange(60) % 3), rows, labels)
-    patched = fit(LogisticRegression(), rows, labels)
-    patched.predict = lambda _: labels
-    with pytest.raises(rb.InputError, match="replaced"):
-        rb.certify_on_train(patched, rows, labels)
+    rescaled = TransformedTargetRegressor(LogisticRegression(), transformer=StandardScaler())
+    with pytest.raises(rb.InputError, match="is a regressor"):
+        certified(rescaled, rows, np.arange(60) % 2)
+
+
+@pytest.mark.parametrize("method", ["predict", "_dense_predict"])
+def test_a_replaced_method_is_refused(method):
+    patched = fit(svm.SVC(), X[:60], Y[:60])
+    setattr(patched, method, lambda _: Y[:60])
+    with pytest.raises(rb.InputError, match=f"{method} method was replaced"):
+        rb.certify_on_train(patched, X[:60], Y[:60])
+
+
+def test_steps_are_judged_as_fitted_whatever_their_settings_became():
+    rows, labels = X[:60], Y[:60]
+    columns = ColumnTransformer([("a", LinearDiscriminantAnalysis(), [0, 1])])
+    projected = fit(make_pipeline(columns, STUMP), rows, labels)
+    columns.set_params(a=StandardScaler())
+    with pytest.raises(rb.InputError, match="LinearDiscriminantAnalysis"):
+        rb.certify_on_train(projected, rows, labels)
+    pooled = fit(make_pipeline(OneHotEncoder(min_frequency=2), STUMP), rows, labels)
+    pooled[0].set_params(min_frequency=None)
+    with pytest.raises(rb.InputError, match="OneHotEncoder"):
+        rb.certify_on_train(pooled, rows, labels)
+
+
+def test_settings_that_are_not_paid_for_are_listed_as_assumed():
+    def assumed(estimator):
+        return " ".join(certified(estimator, np.sign(X[:60]), Y[:60]).assumptions)
+
+    declared = preprocessing.OrdinalEncoder(categories=[[-1, 1], [-1, 1]])
+    assert "categories given to OrdinalEncoder" in assumed(make_pipeline(declared, STUMP))
+    assert "categories given" not in assumed(make_pipeline(OneHotEncoder(), STUMP))
+    assert "kernel's settings" in assumed(svm.SVC(kernel="poly"))
+    assert "kernel's settings" not in assumed(svm.SVC())
 
 
 MEMORISERS = [
@@ -392,6 +434,41 @@ def test_no_memoriser_of_random_labels_is_certified_below_a_half(estimator, colu
     certificate = certified(estimator, *noise(np.random.default_rng(5), 120, columns), delta=0.5)
     assert certificate.empirical < 0.1
     assert min(alone(certificate).values()) >= 0.5
+
+
+def shrunk_memorisers(rows, labels, factor):
+    linear, machine = fit(LogisticRegression(), rows, labels), fit(svm.SVC(gamma=1), rows, labels)
+    both_ways = np.hstack([linear.coef_.T, -linear.coef_.T])
+    for model in (linear, machine):
+        for part in {"coef_", "intercept_", "_intercept_", "dual_coef_", "_dual_coef_"} & set(vars(model)):
+            setattr(model, part, factor * getattr(model, part))
+    network = ReluNetwork(
+        [factor * both_ways, [[1 / factor], [-1 / factor]]], [[0, 0], [1e-9]], labels=(0, 1)
+    )
+    return linear, machine, network
+
+
+def test_weights_too_small_to_square_keep_their_norm():
+    rows, labels = noise(np.random.default_rng(7), 200, 600)
+    for model in shrunk_memorisers(rows, labels, 1e-200):
+        certificate = rb.certify_on_train(model, rows, labels)
+        assert certificate.empirical < 0.1
+        assert certificate.vacuous
+
+
+def test_a_gaussian_kernel_far_from_the_origin_is_not_measured_by_its_rounding():
+    rng = np.random.default_rng(8)
+    rows, labels = 1e8 + 300 * rng.random((400, 1)), rng.integers(2, size=400)
+    ridge, options = KernelRidge(kernel="rbf", alpha=0.01), {"loss": "absolute", "target_range": (0, 1)}
+    with pytest.raises(rb.InputError, match="rounding"):
+        certified(ridge, rows, labels, **options)
+    assert certified(ridge, sparse.csr_matrix(rows), labels, **options).vacuous
+    near = certified(svm.SVC(gamma=0.5), X[:500], Y[:500])
+    near.model.support_vectors_ += 1e9
+    assert rb.certify_on_train(near.model, X[:500] + 1e9, Y[:500]).upper == pytest.approx(
+        near.upper, abs=1e-4
+    )
+    assert near.upper < 0.5
 
 
 def test_pooled_rare_categories_cannot_hide_identifiers():

@@ -23,7 +23,7 @@ from riskbound.core.checks import check_delta
 from riskbound.core.errors import InputError, listed
 from riskbound.core.losses import Loss
 from riskbound.core.randomness import Seed, seed_of
-from riskbound.models.membership.forms import Membership, Task, refusal
+from riskbound.models.membership.forms import Membership, Task, mismatch, refusal
 from riskbound.models.membership.placing import ROUNDING, can_account_for, place
 from riskbound.models.model import Model, clipped
 from riskbound.readers.frames import as_column
@@ -165,7 +165,7 @@ def _check_scores(fitted: Any, found: Membership, rows: Sample) -> None:
     own = np.clip(predictions_of(fitted, rows).numbers(), low, high)
     tolerance = ROUNDING * np.clip(np.abs(own).max(), ROUNDING * (high - low), high - low)
     if not (np.abs(np.clip(found.scores, low, high) - own) <= tolerance).all():
-        raise refusal(_predictor(fitted), "its output is not the score that its parameters give")
+        raise mismatch(_predictor(fitted))
 
 
 def _predictor(fitted: Any) -> Any:

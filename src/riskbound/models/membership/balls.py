@@ -12,6 +12,11 @@ from riskbound.core.errors import InputError
 from riskbound.models.membership.forms import Ball, integer_cost
 
 
+def euclidean_norms(weights: Floats) -> Floats:
+    """The norm along the first axis, without squaring: tiny weights would square to a norm of 0."""
+    return np.asarray(np.hypot.reduce(weights, axis=0, initial=0.0))
+
+
 def with_best_constant(ball_at: Callable[[float], Ball], typical_square: float) -> Ball:
     """The best of the balls in which the intercept is the weight of a constant feature 2^j.
 

@@ -10,6 +10,7 @@ from riskbound.models.encoding import LOWEST, CategoryFeature, Encoder, NumericF
 from riskbound.models.membership.features import Features, categorised, filled, fixed_features, joined
 from riskbound.models.membership.steps import Lost
 from riskbound.readers.frames import as_table
+from riskbound.readers.notation import BLANKS, GAP_WORDS
 from riskbound.readers.table import Column
 
 
@@ -34,6 +35,14 @@ def lost_by(encoder: Encoder) -> Lost:
     """The properties that a fitted encoding lacks. Each of its 0/1 columns marks a single category."""
     has_text = any(isinstance(feature, CategoryFeature) for feature in encoder.features)
     return dict.fromkeys(("fixed", "plain", "scaled") if has_text else ("fixed", "plain"), encoder)
+
+
+def gap_words_cost(encoder: Encoder) -> float:
+    """The price of naming the words for a gap that were kept as categories. The others are read as gaps."""
+    words = BLANKS | GAP_WORDS
+    texts = [feature for feature in encoder.features if isinstance(feature, CategoryFeature)]
+    kept = sum(len(words.intersection(feature.categories)) for feature in texts)
+    return bounds.subset_cost(kept, len(words) * len(texts)) if texts else 0.0
 
 
 def encoded(encoder: Encoder, X: Any) -> Features:

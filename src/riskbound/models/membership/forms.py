@@ -101,6 +101,15 @@ def refusal(part: Any, reason: str) -> InputError:
     )
 
 
+def mismatch(model: Any) -> InputError:
+    """The error for a model that does not predict as the member rebuilt from its parameters does."""
+    return refusal(
+        model,
+        "its predictions are not those that its parameters give. It was altered after fitting, or columns "
+        "far from zero drown it in rounding, which a scaler in the pipeline cures",
+    )
+
+
 def integer_cost(index: int) -> float:
     """The price of naming any integer: a sign, and a size."""
     return math.log(2) + bounds.size_cost(abs(index))

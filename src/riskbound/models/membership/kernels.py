@@ -1,15 +1,15 @@
 """Kernel machines: the ball of a reproducing-kernel Hilbert space (RKHS)."""
 
-import functools
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn import svm
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import pairwise_kernels
+from sklearn.utils.extmath import row_norms
 
 from riskbound import bounds
 from riskbound.core.arrays import Floats
@@ -33,13 +33,43 @@ TYPES = (svm.SVC, svm.NuSVC, svm.SVR, svm.NuSVR, KernelRidge)
 _BALL = "RKHS ball"
 _BLOCK_CELLS = 2**22
 _POLYNOMIAL = ("poly", "polynomial")
+_ROOT_ROUNDING = 1e-7
+_FIXED_KERNEL = "The kernel's settings were not tuned on these rows, other than by a search that is paid for."
+
+
+@dataclass(frozen=True)
+class _Kernel:
+    name: str
+    gamma: float
+    degree: float
+    coef0: float
+
+    def __call__(self, rows: Any, centres: Any) -> Floats:
+        settings = {"gamma": self.gamma, "degree": self.degree, "coef0": self.coef0}
+        rows, centres = self._centred(rows, centres), self._centred(centres, centres)
+        return np.asarray(pairwise_kernels(rows, centres, metric=self.name, filter_params=True, **settings))
+
+    def sizes(self, centres: Any) -> Floats:
+        """The rounding error of an entry of the Gram matrix grows as the product of two of these."""
+        if self.name == "laplacian":
+            return np.ones(centres.shape[0])
+        squares = self.gamma * row_norms(self._centred(centres, centres), squared=True)
+        return np.asarray(
+            np.sqrt(1 + squares if self.name == "rbf" else (squares + self.coef0) ** self.degree)
+        )
+
+    def _centred(self, rows: Any, centres: Any) -> Any:
+        """Gaussian distances come from inner products, which far from the origin are mostly rounding."""
+        if self.name != "rbf" or sparse.issparse(rows) or sparse.issparse(centres):
+            return rows
+        return rows - np.median(centres, axis=0)
 
 
 @dataclass(frozen=True, eq=False)
 class _Expansion:
     """x -> sum_i weights_i kernel(x, centres_i)."""
 
-    kernel: Callable[[Any, Any], Floats]
+    kernel: _Kernel
     centres: Any
     weights: Floats
 
@@ -54,10 +84,13 @@ class _Expansion:
 
     def norm(self) -> float:
         """The RKHS norm, with room for the rounding of terms that nearly cancel."""
-        if not self.weights.size:
+        largest = float(np.abs(self.weights).max(initial=0))
+        if largest == 0:
             return 0.0
-        square = max(0.0, float(self.weights @ self(self.centres)))
-        return math.sqrt(square + 1e-14 * float(np.abs(self.weights).sum()) ** 2)
+        unit = replace(self, weights=self.weights / largest)  # tiny weights would square to 0
+        square = max(0.0, float(unit.weights @ unit(self.centres)))
+        rounding = _ROOT_ROUNDING * float(np.abs(unit.weights) @ self.kernel.sizes(self.centres))
+        return largest * math.hypot(math.sqrt(square), rounding)
 
 
 def needs(estimator: Any) -> str:
@@ -87,13 +120,15 @@ def membership(estimator: Any, features: Features, task: Task) -> Membership:
         return affine_membership(weights, bias, features, centre)
     scores, norm = expansion(rows) + bias, expansion.norm()
     if estimator.kernel in _POLYNOMIAL:
-        return _polynomial(estimator, features, scores, norm, bias - centre)
+        found = _polynomial(estimator, features, scores, norm, bias - centre)
+        return replace(found, assumptions=(_FIXED_KERNEL,))
     if estimator.kernel == "rbf":
         balls = _gaussian_balls(estimator, gamma, norm, bias - centre, features)
     else:
         balls = (hilbert_ball(_BALL, norm, bias - centre, np.ones(len(scores)), 0.0),)
     ridge = _ridge_solution(estimator, expansion, rows, scores) if is_ridge and features.fixed else None
-    return Membership(scores, balls=balls, ridge=ridge)
+    assumptions = () if estimator.kernel == "rbf" else (_FIXED_KERNEL,)
+    return Membership(scores, balls=balls, ridge=ridge, assumptions=assumptions)
 
 
 def _gamma(estimator: Any, width: int) -> float:
@@ -103,8 +138,7 @@ def _gamma(estimator: Any, width: int) -> float:
 
 
 def _expansion(estimator: Any, gamma: float) -> _Expansion:
-    settings = {"gamma": gamma, "degree": estimator.degree, "coef0": estimator.coef0}
-    kernel = functools.partial(pairwise_kernels, metric=estimator.kernel, filter_params=True, **settings)
+    kernel = _Kernel(estimator.kernel, gamma, estimator.degree, estimator.coef0)
     centres = estimator.X_fit_ if type(estimator) is KernelRidge else estimator.support_vectors_
     centres = as_numbers(centres) if centres.shape[0] else centres
     return _Expansion(kernel, centres, dense(estimator.dual_coef_).ravel())

@@ -9,7 +9,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from riskbound import bounds
 from riskbound.core.arrays import Floats
-from riskbound.models.membership.balls import hilbert_ball, with_best_constant
+from riskbound.models.membership.balls import euclidean_norms, hilbert_ball, with_best_constant
 from riskbound.models.membership.features import Basis, Features, as_numbers, dense
 from riskbound.models.membership.forms import Ball, Count, Membership, RidgeSolution, Task, choice_cost
 
@@ -56,7 +56,7 @@ def affine_membership(
     used = int(np.count_nonzero(weights))
     naming = choice_cost(True) + bounds.subset_cost(used, features.dimension)
     counts = (span_count(features, choice_cost(False)), Count(used + 1, features.log_cost + naming))
-    norm, intercept = float(np.linalg.norm(weights)), bias - centre
+    norm, intercept = float(euclidean_norms(weights)), bias - centre
     balls = (
         hilbert_ball("L2 ball", norm, intercept, basis.squares(1), features.log_cost),
         _l1_ball(float(np.abs(weights).sum()), intercept, basis, features.log_cost),
@@ -89,6 +89,6 @@ def _ridge_solution(estimator: Any, weights: Floats, features: Features) -> Ridg
     def distance(targets: Floats) -> float:
         # The objective is 2 penalty-strongly convex, so the minimiser is within ||gradient|| / (2 penalty).
         half_gradient = rows.T @ (rows @ weights - targets) / len(targets) + penalty * weights
-        return float(np.linalg.norm(half_gradient)) / penalty
+        return float(euclidean_norms(half_gradient)) / penalty
 
     return RidgeSolution(penalty, distance) if penalty > 0 else None

@@ -9,13 +9,16 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from riskbound import bounds
 from riskbound.core.arrays import Floats
-from riskbound.models.membership.balls import with_best_constant
+from riskbound.models.membership.balls import euclidean_norms, with_best_constant
 from riskbound.models.membership.features import Basis, Features, as_numbers
 from riskbound.models.membership.forms import Ball, Count, Membership, Task, refusal, require_one_score
 from riskbound.models.membership.linear import affine_membership
 from riskbound.models.network import ReluNetwork, forward
 
 TYPES = (MLPClassifier, MLPRegressor, ReluNetwork)
+
+# Covers products that round to 0, which a later layer could magnify.
+_UNDERFLOW = 1e-300
 
 
 def needs(estimator: Any) -> str:
@@ -71,11 +74,12 @@ def _path_ball(weights: Sequence[Floats], biases: Sequence[Floats], basis: Basis
     depth, n, total = len(weights) - 1, basis.columns.shape[0], float(basis.squares(1).sum())
     peeling = 2.0 if depth == 1 else 1 + math.sqrt(2 * depth * math.log(2))
     name = "path-norm ball" if depth == 1 else "layer-by-layer norm ball"
+    lengths = euclidean_norms(weights[0])
 
     def ball_at(constant: float) -> Ball:
-        radii = np.hypot(np.linalg.norm(weights[0], axis=0), biases[0] / constant)
+        radii = np.hypot(lengths, biases[0] / constant)
         for layer, bias in zip(weights[1:], biases[1:], strict=True):
-            radii = radii @ np.abs(layer) + np.abs(bias) / constant
+            radii = radii @ np.abs(layer) + np.abs(bias) / constant + _UNDERFLOW
         average = bounds.l2_ball_rademacher(peeling, total + n * constant**2, n)
         return Ball(name, float(radii[0]), average, log_cost)
 

@@ -16,8 +16,8 @@ from riskbound.core.checks import check_count
 from riskbound.models.encoding import Encoder
 from riskbound.models.membership import encoders, kernels, linear, networks, registry, trees, votes
 from riskbound.models.membership.features import Features, fixed_features
-from riskbound.models.membership.forms import Count, Membership, Task, refusal, require_one_score
-from riskbound.models.membership.steps import Lost, check_unpatched, lost_after, parts_of, single_steps
+from riskbound.models.membership.forms import Count, Membership, Task, mismatch, refusal, require_one_score
+from riskbound.models.membership.steps import Lost, assumptions_of, check_unpatched, lost_after, parts_of
 from riskbound.models.membership.tracing import traced
 from riskbound.models.model import Model, RawRows
 
@@ -52,7 +52,7 @@ def place(fitted: Any, X: Any, task: Task, *, fixed_encoder: bool = False) -> Me
     else:
         given = _Input(encoders.encoded(encoder, X), encoders.lost_by(encoder))
     # The rows can decide which of the three cases it is, so they share the budget.
-    return _charged(_place(fitted.predictor, given, task), math.log(3))
+    return _charged(_place(fitted.predictor, given, task), math.log(3) + encoders.gap_words_cost(encoder))
 
 
 def can_account_for(estimator: Any) -> bool:
@@ -132,8 +132,8 @@ def _through_pipeline(pipeline: Any, given: _Input, task: Task) -> Membership:
     _check_settings(pipeline, given.lost)
     for step in steps:
         given = _Input(traced(step, given.features), lost_after(step, given.lost))
-    declared = [part for step in steps for part in single_steps(step) if type(part) in registry.STEPS]
-    return _assuming(_place(last, given, task), *map(registry.step_assumption, declared))
+    assumed = [line for step in steps for line in assumptions_of(step)]
+    return _assuming(_place(last, given, task), *assumed)
 
 
 def _through_equivalent(estimator: Any, given: _Input, task: Task) -> Membership:
@@ -154,6 +154,8 @@ def _check_target_scaler(estimator: Any) -> None:
 
 def _through_target_scaler(estimator: Any, given: _Input, task: Task) -> Membership:
     _check_target_scaler(estimator)
+    if task.predicts != "value":
+        raise refusal(estimator, "it is a regressor, and the loss is for classifiers")
     shift, one = estimator.transformer_.inverse_transform([[0.0], [1.0]]).ravel()
     scale = one - shift
     inner = replace(task, centre=(task.centre - shift) / scale)
@@ -184,7 +186,7 @@ def _with_labels_compared(
     differs = np.asarray(classes)[table.argmax(axis=1)] != predictions
     nearly_best = table >= table.max(axis=1, keepdims=True) - ROUNDING * np.abs(table).max()
     if (differs & (nearly_best.sum(axis=1) < 2)).any():
-        raise refusal(estimator, "its predictions are not those that its parameters give")
+        raise mismatch(estimator)
     return replace(found, doubtful=differs | found.doubtful)
 
 

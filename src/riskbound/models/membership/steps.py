@@ -11,6 +11,7 @@ The columns inside a pipeline may have these properties:
 A family of models needs one of them. Types are matched exactly, as a subclass may do anything.
 """
 
+import inspect
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
 
@@ -23,14 +24,14 @@ from sklearn.kernel_approximation import RBFSampler
 from sklearn.pipeline import FeatureUnion, Pipeline
 
 from riskbound.models.membership.forms import refusal
-from riskbound.models.membership.registry import STEPS
+from riskbound.models.membership.registry import STEPS, step_assumption
 
 # Each property that no longer holds, with the step that ended it.
 Lost: TypeAlias = Mapping[str, Any]
 
 PROPERTIES = frozenset({"fixed", "plain", "scaled", "ordered", "span"})
 
-_METHODS = frozenset({"predict", "predict_proba", "decision_function", "transform"})
+_ENCODERS = (preprocessing.OneHotEncoder, preprocessing.OrdinalEncoder)
 _EFFECTS: dict[type, str] = {
     preprocessing.Normalizer: "fixed",
     preprocessing.Binarizer: "fixed",
@@ -104,7 +105,7 @@ def effect_of(step: Any, on_fixed: bool) -> str:
         return "monotone" if getattr(step, "clip", False) else _EFFECTS[kind]
     if kind is preprocessing.FunctionTransformer:
         return _function_effect(step)
-    if kind in (preprocessing.OneHotEncoder, preprocessing.OrdinalEncoder):
+    if kind in _ENCODERS:
         return _encoder_effect(step, on_fixed)
     if kind is SimpleImputer and isinstance(step.missing_values, float) and np.isnan(step.missing_values):
         return "fill and flag" if step.add_indicator else "fill"
@@ -116,37 +117,47 @@ def effect_of(step: Any, on_fixed: bool) -> str:
 
 
 def parts_of(composite: Any) -> list[Any]:
-    """The steps directly inside a pipeline, a column transformer or a union, as they were declared."""
+    """The steps directly inside a pipeline, a column transformer or a union."""
     if type(composite) is ColumnTransformer:
-        return [*(part for _, part, _ in composite.transformers), composite.remainder]
+        # It fits copies, and those stay in use if the declared steps are later replaced.
+        named = [*composite.transformers, *getattr(composite, "transformers_", ())]
+        return [*(part for _, part, _ in named), composite.remainder]
     named = composite.steps if type(composite) is Pipeline else composite.transformer_list
     return [part for _, part in named]
 
 
-def single_steps(step: Any) -> Iterator[Any]:
-    """Every step inside this one that is not itself a composite."""
-    if type(step) in (Pipeline, ColumnTransformer, FeatureUnion):
+def assumptions_of(step: Any) -> Iterator[str]:
+    """What is taken on trust about this step and those inside it."""
+    kind = type(step)
+    if kind in (Pipeline, ColumnTransformer, FeatureUnion):
         for part in parts_of(step):
-            yield from single_steps(part)
-    else:
-        yield step
+            yield from assumptions_of(part)
+    elif kind in STEPS:
+        yield step_assumption(step)
+    elif kind in _ENCODERS and _encoder_effect(step, on_fixed=True) == "fixed":
+        yield f"The categories given to {kind.__name__}, and their order, were not read from these rows."
 
 
 def check_unpatched(part: Any) -> None:
-    if replaced := sorted(_METHODS.intersection(getattr(part, "__dict__", ()))):
-        raise refusal(part, f"its {replaced[0]} method was replaced")
+    """Refuse an object that hides one of its type's methods behind an attribute of its own."""
+    for name in getattr(part, "__dict__", ()):
+        if inspect.isfunction(getattr(type(part), name, None)):
+            raise refusal(part, f"its {name} method was replaced")
 
 
 def _function_effect(step: Any) -> str:
     if step.func is None:
         return "identity"
+    if step.kw_args:
+        raise refusal(step, "its kw_args may hold the rows (see rb.register_step)")
     if isinstance(step.func, np.ufunc) and getattr(np, step.func.__name__, None) is step.func:
         return "fixed"
     raise refusal(step, "a function other than NumPy's own may hold the rows (see rb.register_step)")
 
 
 def _encoder_effect(step: Any, on_fixed: bool) -> str:
-    if step.min_frequency is not None or step.max_categories is not None:
+    pools = step.min_frequency is not None or step.max_categories is not None
+    if pools or getattr(step, "_infrequent_enabled", False):
         return "codes"
     if on_fixed and not isinstance(step.categories, str):
         return "fixed"
