@@ -96,6 +96,18 @@ def test_a_column_whose_only_text_lies_outside_the_pilot():
     assert certificate.model_description.endswith("then False else True")
 
 
+def test_the_page_does_not_say_that_rows_trained_a_model_that_they_only_chose():
+    X = np.random.default_rng(0).normal(size=(200, 1)) + 9 * (np.arange(200) % 2)[:, None]
+    page = " ".join(str(rb.certify(X, X[:, 0] > 4.5, model=BernoulliNB(binarize=4.5), holdout=0)).split())
+    assert "fitted to pilot rows alone" in page
+    assert "24 pilot rows set up the search, and 176 chose the model" in page
+
+
+def test_a_printed_threshold_tells_large_values_apart():
+    X = 1.7e9 + np.arange(100)[:, None] % 2
+    assert "> 1700000000.5 " in rb.certify(X, X[:, 0] > 1.7e9, model="tree", holdout=0).model_description
+
+
 def test_a_tree_splits_on_sets_of_categories_and_on_gaps():
     generator = np.random.default_rng(0)
     letters, gaps = generator.choice(list("abcdef"), 600), generator.random(600) < 0.3

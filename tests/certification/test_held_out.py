@@ -11,14 +11,16 @@ from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_breast_cancer, load_iris
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.linear_model import LogisticRegression
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import riskbound as rb
 from riskbound.certification.certify import held_out_count
+from riskbound.certification.issuing import FIXED_COLUMNS
 from riskbound.models.names import MODEL_NAMES
 from support.coverage import leaks, run_trials
 from support.populations import mixed_table
@@ -218,6 +220,10 @@ X20, Y20 = np.arange(20.0)[:, None] / 7, [0, 1] * 10
         ({"holdout": 20}, "below 1"),
         ({"holdout": 0.99}, "too few to train"),
         ({"labels": [0, 2]}, "Row 2 has the label '1'"),
+        ({"labels": 2}, "must be a list"),
+        ({"labels": [0, 1, None]}, "has a gap"),
+        ({"model": OneHotEncoder()}, "needs a predict method"),
+        ({"model": Ridge()}, "Ridge predicts numbers"),
         ({"loss": "squared"}, "declared target range"),
         ({"loss": "absolute", "target_range": (0, 0.5)}, "outside the declared range"),
         ({"X": np.arange(30.0), "y": np.arange(30) / 7}, "hardly classes"),
@@ -226,6 +232,57 @@ X20, Y20 = np.arange(20.0)[:, None] / 7, [0, 1] * 10
 def test_bad_input_names_its_cause(changes, message):
     with pytest.raises(rb.InputError, match=message):
         rb.certify(**{"X": X20, "y": Y20, **changes})
+
+
+@pytest.mark.parametrize("holdout", ["auto", 0])
+def test_a_fit_that_outlives_copying_is_refused_and_a_fitted_part_is_warned_of(holdout):
+    class Plain:
+        def fit(self, X, y):
+            self.label_ = y[0]
+
+        def predict(self, X):
+            return np.full(len(X), self.label_)
+
+    frozen, plain = FrozenEstimator(KNeighborsClassifier(1).fit(X20, Y20)), Plain()
+    assert rb.certify(X20, Y20, model=plain, holdout=holdout).warnings == ()
+    plain.fit(X20, Y20)
+    for model in (frozen, make_pipeline(StandardScaler(), frozen), plain):
+        with pytest.raises(rb.InputError, match="already fitted"):
+            rb.certify(X20, Y20, model=model, holdout=holdout)
+    partly = make_pipeline(FrozenEstimator(StandardScaler().fit(X20)), KNeighborsClassifier(1))
+    assert "already fitted" in rb.certify(X20, Y20, model=partly, holdout=holdout).warnings[0]
+
+
+def test_a_hold_out_lists_each_way_in_which_its_rows_could_shape_the_model():
+    def assumed(model):
+        return " ".join(rb.certify(X20, Y20, model=model).assumptions)
+
+    assert "no part of it was fitted or tuned" in assumed(KNeighborsClassifier())
+    assert "No label other than" in assumed("stump")
+    assert "The class was chosen before" in assumed("stump")
+    assert len(rb.certify(X20, Y20, model="tree").assumptions) == 2
+
+
+@pytest.mark.parametrize("holdout", ["auto", 0])
+def test_one_word_among_numbers_makes_text_of_the_column_wherever_it_falls(holdout):
+    certifying_rows_decided = set()
+    for row in range(4):
+        X = np.random.default_rng(0).normal(size=(40, 2)).astype(object)
+        X[row, 1] = "n/k"
+        certificate = rb.certify(X, X[:, 0] > 0, model=KNeighborsClassifier(1), holdout=holdout)
+        assert certificate.model.text_columns == ("column2",)
+        assert "categories because of 'n/k'" in certificate.warnings[0]
+        certifying_rows_decided.add(FIXED_COLUMNS in certificate.assumptions)
+    assert certifying_rows_decided == ({True, False} if holdout else {True})
+
+
+def test_scores_given_as_labels_are_warned_of():
+    assert "not labels of the target" in rb.certify_on_test(lambda X: X[:, 0], X20, Y20).warnings[0]
+
+
+def test_a_set_of_labels_is_sorted():
+    certificate = rb.certify(X20, ["a", "b"] * 10, model="stump", labels=set("edcba"), holdout=0)
+    assert certificate.model.labels == tuple("abcde")
 
 
 def test_identifiers_copies_of_the_target_and_repeats_get_warnings():

@@ -71,6 +71,30 @@ def test_a_test_file_that_repeats_the_training_file_is_refused(data, tmp_path, p
     assert "also training rows" in result.stderr
 
 
+def test_a_repeated_file_is_refused_however_its_gaps_and_labels_are_read(tmp_path):
+    data = write(tmp_path / "data.csv", note=["NA"] * 117 + list("abc"), label=["+1", "-1"] * 60)
+    respelled = write(tmp_path / "test.csv", note=["?"] * 117 + list("abc"), label=[1, -1] * 60)
+    for test in (data, respelled):
+        assert "120 of the 120 test rows" in run("certify", data, "--test", test).stderr
+
+
+def test_a_test_file_with_other_labels_is_warned_of(data, tmp_path):
+    test = write(tmp_path / "test.csv", seed=1, label=["Y", "N"] * 60)
+    assert "120 predictions are not labels" in run("certify", data, "--test", test, "--model", "stump").stderr
+
+
+def test_no_output_overwrites_an_input_or_another_output(data, tmp_path):
+    before, model = data.read_bytes(), tmp_path / "model"
+    for arguments in (
+        ["certify", data, "--save", data],
+        ["certify", data, "--report", f"{tmp_path}/./data.csv"],
+        ["certify", data, "--save", model, "--report", model],
+        ["predict", model, data, "--out", data],
+    ):
+        assert "would overwrite" in run(*arguments).stderr
+    assert data.read_bytes() == before
+
+
 def test_natural_overlap_of_few_possible_rows_is_allowed(tmp_path):
     for seed in (0, 1):
         bits = np.random.default_rng(seed).integers(2, size=(200, 3))
@@ -80,8 +104,10 @@ def test_natural_overlap_of_few_possible_rows_is_allowed(tmp_path):
     )
 
 
-def test_a_group_in_both_files_is_refused(tmp_path):
-    first, second = (write(tmp_path / f"{seed}.csv", seed=seed, who=np.arange(120) // 4) for seed in (0, 1))
+@pytest.mark.parametrize("spelling", ["{}", "{}.0", "0{}"])
+def test_a_group_in_both_files_is_refused(tmp_path, spelling):
+    first = write(tmp_path / "first.csv", who=np.arange(120) // 4)
+    second = write(tmp_path / "second.csv", seed=1, who=[spelling.format(row // 4) for row in range(120)])
     assert "in both files" in run("certify", first, "--test", second, "--group", "who").stderr
 
 

@@ -40,6 +40,7 @@ def pick_to_learn_upper(
         (delta/3) Pr(X_n > k) + (delta/6) Pr(X_(4n+1) > k) = (1 + delta/(6n)) n e Pr(X_n = k).
 
     `one_sided` gives the slightly smaller root of Campi and Garatti's delta Pr(X_n > k) = n e Pr(X_n = k).
+    It needs only their preference property: dropping rows outside the compression leaves it as it is.
 
     >>> round(pick_to_learn_upper(39, 539), 4)
     0.1133

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, TypeAlias
 
 from riskbound.certification import occam_weights
@@ -45,8 +44,7 @@ def all_rows_findings(learner: Any, sample: Sample, *, delta: float, seed: int) 
         return _real_loss_findings(learner, sample, delta, seed)
     if learner == "pac-bayes":
         sample.require_two_classes("pac-bayes")
-    # Read once, so that a column that holds text does so in the pilot too.
-    rows = with_pilot(replace(sample, X=sample.table), seed)
+    rows = with_pilot(sample, seed)
     entrants = [Entrant(functools.partial(train, rows), weight) for train, weight in _trainers(learner, rows)]
     return contest(entrants, sample, delta)
 

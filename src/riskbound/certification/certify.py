@@ -6,12 +6,16 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from riskbound.certification.diagnostics import data_warnings, overlap_warnings
-from riskbound.certification.held_out import held_out_findings
-from riskbound.certification.issuing import Findings, issue
+from riskbound.certification.held_out import unseen_findings
+from riskbound.certification.issuing import FIXED_COLUMNS, Findings, issue, label_assumptions
 from riskbound.certification.labels import check_classes
 from riskbound.certification.sample import Sample, make_sample
-from riskbound.certification.scoring import losses_of
-from riskbound.certification.training import train_estimator, train_named
+from riskbound.certification.training import (
+    check_estimator,
+    fitted_part_warnings,
+    train_estimator,
+    train_named,
+)
 from riskbound.classes.base import HypothesisClass
 from riskbound.core.certificate import Certificate
 from riskbound.core.checks import check_delta, check_real
@@ -21,8 +25,13 @@ from riskbound.core.randomness import Seed, seed_of
 from riskbound.models.encoding import finite_numbers
 from riskbound.models.model import Model
 from riskbound.models.names import ALL_ROWS_NAMES, MODEL_NAMES
+from riskbound.readers.table import Column
 
 FEWEST_EXAMPLES = 5
+
+_OWN_LEARNER = (
+    "The model that you gave owes nothing to the certifying rows: no part of it was fitted or tuned on them."
+)
 
 
 def certify(
@@ -59,13 +68,16 @@ def certify(
     learner = _checked_learner(model, sample)
     count = held_out_count(holdout, sample.n_examples)
     if count == 0:
-        return issue(sample, _on_all_rows(learner, sample, delta, seed), delta=delta, seed=seed)
-    test, training = sample.split(count, seed, "hold-out")
-    found = _on_held_out(learner, training, test, delta, seed)
-    if _is_class_of_signs(learner, sample):
-        from riskbound.certification.erm import with_floor
+        found = _on_all_rows(learner, sample, delta, seed)
+    else:
+        test, training = sample.split(count, seed, "hold-out")
+        found = _on_held_out(learner, training, test, delta, seed)
+        found = replace(found, assumptions=_split_assumptions(model, training))
+        if _is_class_of_signs(learner, sample):
+            from riskbound.certification.erm import with_floor
 
-        found = with_floor(found, learner, sample, delta=delta, seed=seed)
+            found = with_floor(found, learner, sample, delta=delta, seed=seed)
+    found = replace(found, warnings=[*found.warnings, *fitted_part_warnings(learner)])
     return issue(sample, found, delta=delta, seed=seed)
 
 
@@ -74,9 +86,10 @@ def certify_apart(model: Any, training: Sample, test: Sample, *, delta: float, s
     learner = _checked_learner(model, training)
     warnings = [*overlap_warnings(training, test), *data_warnings(training)]
     shuffled, _ = training.split(training.n_examples, seed, "hold-out")
+    found = _on_held_out(learner, shuffled, test, delta, seed)
     found = replace(
-        _on_held_out(learner, shuffled, test, delta, seed),
-        warnings=warnings,
+        found,
+        warnings=[*warnings, *found.warnings],
         assumptions=["The test rows are independent of the training rows."],
     )
     return issue(test, found, delta=delta, seed=seed, other_rows=training.n_rows)
@@ -113,6 +126,8 @@ def _checked_learner(model: Any, sample: Sample) -> Any:
         )
     if not (isinstance(model, str | HypothesisClass) or hasattr(model, "fit")):
         raise InputError(f"model must be a name, an unfitted estimator or a hypothesis class, not {model!r}.")
+    if not isinstance(model, str | HypothesisClass):
+        check_estimator(model, sample.loss)
     _check_trainable(sample)
     if (
         isinstance(model, str)
@@ -159,9 +174,27 @@ def _is_class_of_signs(learner: Any, sample: Sample) -> bool:
 
 def _on_held_out(learner: Any, training: Sample, test: Sample, delta: float, seed: int) -> Findings:
     model = _train(learner, training, seed)
-    return held_out_findings(
-        model, test, losses_of(model, test), training_rows=training.n_rows, delta=delta, seed=seed
-    )
+    return unseen_findings(model, test, training_rows=training.n_rows, delta=delta, seed=seed)
+
+
+def _split_assumptions(model: Any, training: Sample) -> list[str]:
+    """The ways in which the certifying rows could have shaped the model, although they did not train it."""
+    named = isinstance(model, str)
+    found = [] if named else [_OWN_LEARNER]
+    columns = training.table.columns if training.is_tabular else ()
+    if any(column.is_text and _spells_only_numbers(column) for column in columns):
+        found.append(FIXED_COLUMNS)
+    # The list of labels says which is +1, and whether a stump is found exactly.
+    uses_labels = model == "stump" if named else isinstance(model, HypothesisClass)
+    return [*found, *label_assumptions(training)] if uses_labels and training.labels else found
+
+
+def _spells_only_numbers(column: Column) -> bool:
+    try:
+        column.numbers()
+    except InputError:
+        return False
+    return True
 
 
 def _train(learner: Any, sample: Sample, seed: int) -> Model:

@@ -5,14 +5,17 @@ import re
 import numpy as np
 from scipy.special import bdtrc
 
+from riskbound.certification import labels as class_labels
 from riskbound.certification.sample import Sample
 from riskbound.core.arrays import Array
-from riskbound.core.errors import InputError
-from riskbound.readers.table import Column, Table
+from riskbound.core.errors import InputError, listed
+from riskbound.readers.notation import BLANKS, GAP_WORDS
+from riskbound.readers.table import Column
 
 _FEWEST_ROWS = 20
 _MANY_REPEATS = 0.1
 _BEYOND_CHANCE = 1e-6
+_GAP_MARKS = BLANKS | GAP_WORDS
 _IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|index|key)$|^unnamed: 0$)|[a-z]I[dD]$|^$")
 
 
@@ -25,7 +28,12 @@ def data_warnings(sample: Sample) -> list[str]:
     for column in sample.table.columns:
         prints = _fingerprints([column])
         distinct = len(np.unique(prints))
-        if _is_identifier(column, distinct):
+        if stray := _stray_text(column, distinct):
+            found.append(
+                f"Column {column.name!r} is mostly numbers, but counts as categories because of "
+                f"{listed(stray)}. Replace that with a number or a gap, unless categories are meant."
+            )
+        elif _is_identifier(column, distinct):
             found.append(
                 f"Column {column.name!r} looks like an identifier. If it follows the order or the source "
                 "of the rows it can leak the answer: leave it out (--drop), or make it the --group."
@@ -36,7 +44,7 @@ def data_warnings(sample: Sample) -> list[str]:
             found.append(
                 f"Column {column.name!r} is the target in another form. If so, leave it out (--drop)."
             )
-    repeats = sample.n_rows - len(np.unique(_row_fingerprints(sample)))
+    repeats = sample.n_rows - len(np.unique(_fingerprints([*sample.table.columns, sample.target])))
     if sample.groups is None and repeats >= _MANY_REPEATS * sample.n_rows:
         found.append(
             f"{repeats:,} of {sample.n_rows:,} rows repeat another row exactly. If they are copies and not "
@@ -53,7 +61,7 @@ def overlap_warnings(training: Sample, test: Sample) -> list[str]:
     """
     if not (training.is_tabular and test.is_tabular):
         return []
-    known, fresh = _row_fingerprints(training), _row_fingerprints(test)
+    known, fresh = _fingerprints_across_files(training, test)
     counts = np.unique(known, return_counts=True)[1]
     shared = int(np.isin(fresh, known).sum())
     natural = counts[counts > 1].sum() / len(known)
@@ -70,6 +78,27 @@ def overlap_warnings(training: Sample, test: Sample) -> list[str]:
     )
 
 
+def foreign_prediction_warnings(predictions: Column, sample: Sample) -> list[str]:
+    """Probabilities, or labels spelled another way, would pass for errors without a word."""
+    if sample.loss.predicts != "label":
+        return []
+    foreign = (class_labels.positions(predictions, sample.labels) < 0) & ~predictions.missing
+    if not foreign.any():
+        return []
+    return [
+        f"{int(foreign.sum()):,} predictions are not labels of the target ({listed(sample.labels)}) and "
+        f"count as wrong: {listed(dict.fromkeys(predictions.texts()[foreign]))}."
+    ]
+
+
+def _stray_text(column: Column, distinct: int) -> list[str]:
+    """The few cells that keep a column of many different numbers from being numeric."""
+    if not column.is_text or distinct < _FEWEST_ROWS:
+        return []
+    words = [cell for cell in class_labels.as_numbers(column) if isinstance(cell, str)]
+    return list(dict.fromkeys(words)) if 20 * len(words) <= (~column.missing).sum() else []
+
+
 def _is_identifier(column: Column, distinct: int) -> bool:
     n = len(column.values)
     if _IDENTIFIER_NAME.search(column.name) and 2 * distinct >= n:
@@ -82,9 +111,19 @@ def _is_identifier(column: Column, distinct: int) -> bool:
     return bool(np.ptp(values) <= 2 * n or (np.diff(values) > 0).all())
 
 
-def _row_fingerprints(sample: Sample) -> Array:
-    table: Table = sample.table
-    return _fingerprints([*table.columns, sample.target])
+def _fingerprints_across_files(training: Sample, test: Sample) -> tuple[Array, Array]:
+    """Each file is read on its own, so one cell may be a gap or a number in one, and text in the other."""
+    columns = []
+    pairs = zip((*training.table.columns, training.target), (*test.table.columns, test.target), strict=True)
+    for first, second in pairs:
+        if first.is_text or second.is_text:
+            cells = [cell for side in class_labels.comparable(first, second) for cell in side]
+            values = np.array([None if cell in _GAP_MARKS else cell for cell in cells], object)
+        else:
+            values = np.append(first.numbers(), second.numbers())
+        columns.append(Column(first.name, values))
+    prints = _fingerprints(columns)
+    return prints[: training.n_rows], prints[training.n_rows :]
 
 
 def _fingerprints(columns: list[Column]) -> Array:

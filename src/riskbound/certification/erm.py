@@ -82,7 +82,8 @@ def with_floor(found: Findings, hypotheses: Any, sample: Sample, *, delta: float
     )
     statements = _floor_statements(least, rows.n_rows, found.routes, found.certifying, delta)
     upper = settle(found.routes, delta, sample.loss, found.certifying.n_examples).best.upper
-    return replace(found, statements=statements, notes=advice(statements, upper))
+    assumptions = [*found.assumptions, *(_assumptions(hypotheses, sample) if statements else ())]
+    return replace(found, statements=statements, notes=advice(statements, upper), assumptions=assumptions)
 
 
 def _is_one_cut(hypotheses: Any) -> bool:

@@ -1,13 +1,16 @@
 """Bounds for one fixed model on rows that it never saw."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from riskbound import bounds
+from riskbound.certification.diagnostics import foreign_prediction_warnings
 from riskbound.certification.issuing import Findings
 from riskbound.certification.routes import Route
 from riskbound.certification.sample import Sample
+from riskbound.certification.scoring import labels_of, losses_of_predictions, predictions_of
 from riskbound.core.arrays import Floats
 from riskbound.core.assumptions import UNSEEN_ROWS
 from riskbound.core.certificate import Recall
@@ -17,6 +20,14 @@ from riskbound.core.losses import Loss
 MOST_RECALLS = 1000
 
 _EVENT = "the model looks better on the certifying rows than it is"
+
+
+def unseen_findings(model: Any, test: Sample, *, training_rows: int, delta: float, seed: int) -> Findings:
+    """Run `model` on `test`, and find what that proves."""
+    predictions = predictions_of(model, test)
+    losses = losses_of_predictions(predictions, test, labels_of(model, test))
+    found = held_out_findings(model, test, losses, training_rows=training_rows, delta=delta, seed=seed)
+    return replace(found, warnings=foreign_prediction_warnings(predictions, test))
 
 
 def held_out_findings(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from numbers import Real
 from typing import Any
 
@@ -103,10 +103,13 @@ def issue(sample: Sample, found: Findings, *, delta: float, seed: int, other_row
 
 def _settings(sample: Sample) -> dict[str, Any]:
     """What a re-check needs to rebuild the sample from the data."""
-    fields = asdict(sample.loss) if is_dataclass(sample.loss) else {}
+    loss: Any = sample.loss
+    parameters = (
+        {field.name: getattr(loss, field.name) for field in fields(loss)} if is_dataclass(loss) else {}
+    )
     return {
         "features_hashed": sample.is_tabular,
-        "loss_parameters": {name: float(value) for name, value in fields.items() if _is_finite(value)},
+        "loss_parameters": {name: float(value) for name, value in parameters.items() if _is_finite(value)},
         "labels": sample.labels if sample.labels_declared else None,
     }
 

@@ -1,6 +1,6 @@
 """Class labels: checking them, listing them, and telling whether two are the same."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,13 @@ def observed_labels(target: Column) -> tuple[Any, ...]:
 
 def declared_labels(labels: Iterable[Any], target: Column) -> tuple[Any, ...]:
     """The user's list of labels, which must hold every label of the target."""
-    declared = tuple(as_column(list(labels), "labels").values.tolist())
+    if isinstance(labels, str | bytes) or not isinstance(labels, Iterable):
+        raise InputError(f"labels must be a list of the classes, not {labels!r}.")
+    column = as_column(list(labels), "labels")
+    if column.missing.any():
+        raise InputError("labels has a gap, which cannot be a class.")
+    # The order says which class is positive, and that of a set changes from run to run.
+    declared = observed_labels(column) if isinstance(labels, Set) else tuple(column.values.tolist())
     if len(set(declared)) != len(declared) or len(declared) < 2:
         raise InputError("labels must list two or more classes, each once.")
     if (outside := positions(target, declared) < 0).any():
@@ -48,25 +54,26 @@ def check_classes(target: Column, labels: tuple[Any, ...]) -> None:
 
 def positions(column: Column, labels: tuple[Any, ...]) -> Indices:
     """Where each value stands in `labels`, or -1."""
-    values, known = _comparable(column, as_column(list(labels), "labels"))
+    values, known = comparable(column, as_column(list(labels), "labels"))
     places = {label: place for place, label in enumerate(known)}
     return np.fromiter((places.get(value, -1) for value in values), np.intp, len(values))
 
 
 def differ(predictions: Column, target: Column) -> Mask:
     """Which predictions are wrong."""
-    pairs = zip(*_comparable(predictions, target), strict=True)
+    pairs = zip(*comparable(predictions, target), strict=True)
     return np.fromiter((first != second for first, second in pairs), bool, len(target.values))
 
 
-def _comparable(first: Column, second: Column) -> tuple[list[Any], list[Any]]:
+def comparable(first: Column, second: Column) -> tuple[list[Any], list[Any]]:
     """Text is compared with text exactly. Against numbers, it counts as the number that it spells."""
     if first.is_text == second.is_text:
         return first.values.tolist(), second.values.tolist()
-    return _as_numbers(first), _as_numbers(second)
+    return as_numbers(first), as_numbers(second)
 
 
-def _as_numbers(column: Column) -> list[Any]:
+def as_numbers(column: Column) -> list[Any]:
+    """The values, with each text that spells a number as that number."""
     values: list[Any] = column.values.tolist()
     if not column.is_text:
         return values

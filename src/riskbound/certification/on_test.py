@@ -6,16 +6,16 @@ from typing import Any, Literal
 
 import numpy as np
 
-from riskbound.certification import labels as class_labels
-from riskbound.certification.held_out import count_routes, held_out_findings
+from riskbound.certification.diagnostics import foreign_prediction_warnings
+from riskbound.certification.held_out import count_routes, held_out_findings, unseen_findings
 from riskbound.certification.issuing import issue
 from riskbound.certification.routes import settle
 from riskbound.certification.sample import Sample, make_sample
-from riskbound.certification.scoring import losses_of, losses_of_predictions
+from riskbound.certification.scoring import losses_of_predictions
 from riskbound.core.assumptions import INDEPENDENT_ROWS, UNSEEN_ROWS
 from riskbound.core.certificate import Certificate, Rows
 from riskbound.core.checks import check_count, check_delta
-from riskbound.core.errors import InputError, listed, unknown_name
+from riskbound.core.errors import InputError, unknown_name
 from riskbound.core.losses import Loss, ZeroOne
 from riskbound.core.provenance import provenance
 from riskbound.core.randomness import Seed, seed_of
@@ -44,11 +44,8 @@ def certify_on_test(
     """
     delta, seed = check_delta(delta), seed_of(rng)
     sample = make_sample(X, y, loss=loss, target_range=target_range, labels=labels, groups=groups)
-    model = clipped(fitted, sample.loss)
-    found = held_out_findings(
-        model, sample, losses_of(fitted, sample), training_rows=0, delta=delta, seed=seed
-    )
-    return issue(sample, found, delta=delta, seed=seed)
+    found = unseen_findings(fitted, sample, training_rows=0, delta=delta, seed=seed)
+    return issue(sample, replace(found, model=clipped(fitted, sample.loss)), delta=delta, seed=seed)
 
 
 def certify_predictions(
@@ -84,7 +81,10 @@ def certify_column(predictions: Column, sample: Sample, missing: str, delta: flo
         losses = losses_of_predictions(predictions, sample, sample.labels)
     found = held_out_findings(None, sample, losses, training_rows=0, delta=delta, seed=seed)
     return issue(
-        sample, replace(found, warnings=_foreign_predictions(predictions, sample)), delta=delta, seed=seed
+        sample,
+        replace(found, warnings=foreign_prediction_warnings(predictions, sample)),
+        delta=delta,
+        seed=seed,
     )
 
 
@@ -117,16 +117,3 @@ def certify_counts(errors: int, n: int, *, delta: float = 0.05) -> Certificate:
         comparison=tuple(route.at(delta, loss, n) for route in routes),
         provenance=provenance(None, None, certifying_rows=None),
     )
-
-
-def _foreign_predictions(predictions: Column, sample: Sample) -> list[str]:
-    """Probabilities, or labels spelled another way, would pass for errors without a word."""
-    if sample.loss.predicts != "label":
-        return []
-    foreign = (class_labels.positions(predictions, sample.labels) < 0) & ~predictions.missing
-    if not foreign.any():
-        return []
-    return [
-        f"{int(foreign.sum()):,} predictions are not labels of the target ({listed(sample.labels)}) and "
-        f"count as wrong: {listed(dict.fromkeys(predictions.texts()[foreign]))}."
-    ]

@@ -60,7 +60,8 @@ class Picked:
 
     def describe(self, family: str) -> str:
         count = len(self.rows)
-        return f"{family}, fitted to pilot rows and {count:,} picked row{'s' * (count != 1)}"
+        picked = f"and {count:,} picked row{'s' * (count != 1)}" if count else "alone"
+        return f"{family}, fitted to pilot rows {picked}"
 
 
 def pick_to_learn(step: Step, n: int, *, slow: bool, delta: float, seed: int) -> Picked:

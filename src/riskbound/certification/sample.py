@@ -73,7 +73,11 @@ class Sample:
     def take(self, rows: Indices) -> "Sample":
         groups = None if self.groups is None else self.groups[rows]
         X = _take(self.X, rows)
-        return replace(self, X=X, target=self.target.take(rows), groups=groups, origin=self.origin[rows])
+        part = replace(self, X=X, target=self.target.take(rows), groups=groups, origin=self.origin[rows])
+        if self.is_tabular and any(column.is_text for column in self.table.columns):
+            # A column of text stays one in a part where its cells all happen to be numbers.
+            vars(part)["table"] = X if isinstance(X, Table) else self.table.take(rows)
+        return part
 
     def split(self, count: int, seed: int, purpose: str) -> tuple["Sample", "Sample"]:
         """`count` examples picked at random, never by class, and the rest. Both come shuffled."""

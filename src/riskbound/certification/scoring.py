@@ -15,9 +15,13 @@ from riskbound.readers.table import Column
 
 def losses_of(model: Any, sample: Sample) -> Floats:
     """The loss of a fitted model, or of a function of the rows, on each row."""
+    return losses_of_predictions(predictions_of(model, sample), sample, labels_of(model, sample))
+
+
+def labels_of(model: Any, sample: Sample) -> tuple[Any, ...]:
+    """The labels in the order that the model's score follows."""
     classes = getattr(model, "classes_", None) if sample.loss.predicts == "score" else None
-    labels = sample.labels if classes is None else tuple(np.asarray(classes).tolist())
-    return losses_of_predictions(predictions_of(model, sample), sample, labels)
+    return sample.labels if classes is None else tuple(np.asarray(classes).tolist())
 
 
 def predictions_of(model: Any, sample: Sample) -> Column:

@@ -6,6 +6,7 @@ from riskbound.certification import labels as class_labels
 from riskbound.certification.sample import Sample
 from riskbound.certification.scoring import first_line
 from riskbound.core.errors import InputError
+from riskbound.core.losses import Loss
 from riskbound.core.progress import announce
 from riskbound.core.randomness import estimator_seed
 from riskbound.models.encoding import Encoder, fit_encoder
@@ -53,6 +54,38 @@ def train_estimator(estimator: Any, sample: Sample, seed: int) -> Model:
     return Model(encoder, fresh, None, sample.loss, description)
 
 
+def check_estimator(estimator: Any, loss: Loss) -> None:
+    """Refuse what cannot be trained afresh for this loss. An earlier fit may have seen any of the rows."""
+    from sklearn.base import RegressorMixin
+
+    name = type(estimator).__name__
+    if not hasattr(estimator, "predict"):
+        raise InputError(f"The model needs a predict method, and this {name} has none.")
+    last = estimator
+    while getattr(last, "steps", None):
+        last = last.steps[-1][1]
+    if _keeps_its_fit(last):
+        raise InputError(
+            f"This {type(last).__name__} is already fitted, and so is a copy of it. Give an unfitted "
+            "estimator, or call certify_on_test with rows that it never saw."
+        )
+    if isinstance(last, RegressorMixin) and loss.predicts == "label":
+        raise InputError(
+            f"{type(last).__name__} predicts numbers, and the {loss.name} loss needs classes. Give a "
+            'classifier, or for regression loss="absolute" (or "squared") and target_range.'
+        )
+
+
+def fitted_part_warnings(estimator: Any) -> list[str]:
+    """A part fitted beforehand is sound only if other rows fitted it."""
+    return [
+        f"The estimator holds a {type(part).__name__} that is already fitted. "
+        "If any of these rows helped to fit it, the bound does not hold."
+        for part in _parts(estimator)
+        if _keeps_its_fit(part)
+    ]
+
+
 def seeded_copy(estimator: Any, seed: int) -> Any:
     """An unfitted copy, in which every `random_state` left open follows the seed."""
     from sklearn.base import clone
@@ -65,11 +98,28 @@ def seeded_copy(estimator: Any, seed: int) -> Any:
     return fresh
 
 
+def _parts(estimator: Any) -> list[Any]:
+    return [estimator, *(estimator.get_params().values() if hasattr(estimator, "get_params") else ())]
+
+
+def _keeps_its_fit(part: Any) -> bool:
+    """Cloning rebuilds an estimator from its parameters. One that is frozen, or has none, is copied whole."""
+    if not hasattr(part, "fit") or isinstance(part, type):
+        return False
+    if any(kind.__name__ == "FrozenEstimator" for kind in type(part).__mro__):
+        return True
+    learnt = (
+        name.endswith("_") and not name.startswith("_") and value is not None
+        for name, value in getattr(part, "__dict__", {}).items()
+    )
+    return not hasattr(part, "get_params") and any(learnt)
+
+
 def _encoder_for(estimator: Any, sample: Sample) -> Encoder | RawRows:
     if not sample.is_tabular:
         return RawRows()
     table = sample.table
-    parts = [estimator, *(estimator.get_params().values() if hasattr(estimator, "get_params") else ())]
+    parts = _parts(estimator)
     kinds = [kind.__name__ for part in parts for kind in type(part).__mro__]
     text = tuple(column.name for column in table.columns if column.is_text)
     raw = RawRows(table.names, text, as_frame=table.named)

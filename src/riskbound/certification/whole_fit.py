@@ -30,7 +30,7 @@ def whole_fit_findings(estimator: Any, sample: Sample, delta: float, *, seed: in
 
 
 def _behind_a_pilot(estimator: Any, sample: Sample, delta: float, seed: int) -> Findings:
-    rows = with_pilot(replace(sample, X=sample.table), seed)
+    rows = with_pilot(sample, seed)
     encoder = fit_encoder(rows.pilot.table, max_categories=MAX_CATEGORIES)
     # A matrix without gaps reaches the estimator unchanged.
     fitted = train_estimator(estimator, replace(rows.counted, X=encoder(rows.counted.table)), seed)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
+from riskbound.cli.destinations import check_apart
 from riskbound.cli.options import Delta, Drop, Seed, Target
 from riskbound.cli.output import GATE_FAILED, Output, tell
 from riskbound.core.checks import check_count, check_delta, check_real
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from riskbound.cli.tables import Roles
     from riskbound.core.certificate import Certificate
     from riskbound.core.losses import Loss
+    from riskbound.readers.table import Column
 
 
 def certify(
@@ -83,6 +85,7 @@ def certify(
         )
     if save is not None:
         check_writable(save)
+    check_apart({"--save": save, "--report": output.report}, {"DATA": data, "--test": test})
     training_flags = {"--model": model, "--holdout": holdout, "--test": test, "--save": save}
     if errors is not None or n is not None:
         table_flags = {"DATA": data, "--target": target, "--drop": drop, "--group": group, "--label": label}
@@ -143,14 +146,8 @@ class _Job:
 
         first = self._read(self.data)
         second = self._read(test, like=first)
-        if (
-            first.group
-            and second.group
-            and (both := set(first.group.texts()) & set(second.group.texts()) - {None})
-        ):
-            raise InputError(
-                f"The group {listed(sorted(both))} is in both files. Keep each group in one of them."
-            )
+        if first.group and second.group and (both := _shared(first.group, second.group)):
+            raise InputError(f"The group {listed(both)} is in both files. Keep each group in one of them.")
         certificate = certify_apart(
             model, self._sample(first), self._sample(second), delta=self.delta, seed=self.seed
         )
@@ -183,6 +180,15 @@ class _Job:
         from riskbound.certification.sample import make_sample
 
         return make_sample(**{**self._arguments(roles), **changes})
+
+
+def _shared(first: "Column", second: "Column") -> list[str]:
+    """The values in both columns, however each file spells a number."""
+    from riskbound.certification.labels import comparable
+
+    ours, theirs = comparable(first, second)
+    both = set(ours) & set(theirs)
+    return sorted({text for value, text in zip(ours, first.texts(), strict=True) if value in both} - {None})
 
 
 def _with_layout(certificate: "Certificate", roles: "Roles", *, is_test_file: bool = False) -> "Certificate":

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from riskbound.cli.destinations import check_apart
 from riskbound.cli.options import Trust
 from riskbound.cli.output import tell
 from riskbound.core.errors import InputError
@@ -36,6 +37,7 @@ def predict(
     from riskbound.models.saving import load
     from riskbound.readers.files import read_table
 
+    check_apart({"--out": out}, {"MODEL": model, "DATA": data})
     loaded = load(model, trusted=trust or ())
     table = read_table(data, reading, text_if_present=loaded.text_columns)
     say_what_was_read(data, table)

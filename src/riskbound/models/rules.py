@@ -31,7 +31,9 @@ class Question:
             return name
         if self.threshold is None:
             return f"{name} is present"
-        return f"{name} > {self.threshold:.6g}{' or missing' * self.gaps_pass}"
+        # Six digits would not tell one timestamp from the next.
+        digits = min(17, max(6, len(f"{abs(self.threshold):.0f}") + 3))
+        return f"{name} > {self.threshold:.{digits}g}{' or missing' * self.gaps_pass}"
 
 
 @storable("question tree")

@@ -72,25 +72,37 @@ def _scale(certificate: Certificate, show: Show) -> str:
 
 
 def _facts(certificate: Certificate, show: Show) -> list[tuple[str, str]]:
-    unit = "rows" if certificate.rows.groups is None else "groups"
+    unit = "row" if certificate.rows.groups is None else "group"
     method = certificate.method
     if len(certificate.routes) > 1:
         method += f", the least of {len(certificate.routes)} routes that share delta"
     return [
         ("Model", certificate.model_description),
         ("Rows", _rows(certificate.rows)),
-        ("Observed", f"{show(certificate.empirical, 'nearest')} on {certificate.n:,} {unit}"),
+        ("Observed", f"{show(certificate.empirical, 'nearest')} on {_counted(certificate.n, unit)}"),
         ("Method", method),
     ]
 
 
 def _rows(rows: Rows) -> str:
-    groups = "" if rows.groups is None else f" from {rows.groups:,} groups"
+    """After a pilot, the other rows may only choose among models that were fitted to few of them, or none."""
+    certifying, trained = f"{rows.certifying:,}", f"{rows.training:,} trained the model, and "
     if rows.held_out:
-        trained = f"{rows.training:,} trained the model, and " if rows.training else ""
-        return f"{trained}{rows.certifying:,}{groups} that it never saw certify it"
-    pilot = f"; {rows.pilot:,} pilot rows fixed its class" if rows.pilot else ""
-    return f"none held out: {rows.certifying:,}{groups} trained the model and certify it{pilot}"
+        groups = "" if rows.groups is None else f" from {_counted(rows.groups, 'group')}"
+        verb = "certifies" if rows.certifying == 1 else "certify"
+        return f"{trained if rows.training else ''}{certifying}{groups} that it never saw {verb} it"
+    if rows.groups is not None:
+        certifying += ", one from each group,"
+    if rows.pilot:
+        pilot = f"{_counted(rows.pilot, 'pilot row')} set up the search"
+        return f"none held out: {pilot}, and {certifying} chose the model and certify it"
+    if rows.training != rows.certifying:
+        return f"none held out: {trained}{certifying} certify it"
+    return f"none held out: {certifying} trained the model and certify it"
+
+
+def _counted(count: int, unit: str) -> str:
+    return f"{count:,} {unit}{'s' * (count != 1)}"
 
 
 def _terms(bound: Bound) -> list[float]:
