@@ -5,9 +5,11 @@ import json
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.optimize import linprog
 
 import riskbound as rb
 from riskbound import classes as c
+from riskbound.capacity import shattering
 from support import class_twins as twins
 
 
@@ -84,6 +86,49 @@ def test_the_one_missing_labelling_is_found():
     result = rb.shatter(c.SmallSets(14), np.arange(15))
     assert result.missing == (1,) * 15
     assert result.hypothesis(result.missing) is None
+    assert rb.shatter(c.Intervals(20), np.arange(41)).missing == (1, -1) * 20 + (1,)
+    assert rb.shatter(AllButOne(), np.arange(12)).missing == AllButOne.MISSING
+
+
+class AllButOne:
+    MISSING = (1, 1, -1) * 4
+
+    def supremum(self, X, weights):
+        return np.abs(weights).sum(axis=0) - 2 * (self.MISSING @ weights == 12)
+
+
+def test_trying_every_labelling_is_refused_when_too_slow(monkeypatch):
+    monkeypatch.setattr(shattering, "_BLOCK_SECONDS", 0)
+    monkeypatch.setattr(shattering, "MOST_SECONDS", -1)
+    with pytest.raises(rb.InputError, match="all 4,096 of 12 rows"):
+        rb.shatter(AllButOne(), np.arange(12))
+
+
+def test_a_sample_beyond_exact_work_is_settled_by_its_first_rows():
+    X = np.random.default_rng(0).random((600, 4))
+    missing = rb.shatter(c.Rectangles(), X).missing
+    assert rb.shatter(c.Rectangles(), X[:16]).hypothesis(missing[:16]) is None
+
+
+def test_linear_classes_are_settled_in_any_dimension():
+    generator = np.random.default_rng(0)
+    X = generator.integers(-9, 9, (32, 30))
+    assert rb.shatter(c.Halfspaces(), X[:31]).shattered
+    lifted = np.column_stack([X, np.ones(32)]) * np.array(rb.shatter(c.Halfspaces(), X).missing)[:, None]
+    assert linprog(np.zeros(31), -lifted, -np.ones(32), bounds=(None, None)).status == 2  # infeasible
+    through_zero = c.PositiveSets([lambda X, j=j: X[:, j] for j in range(3)])
+    for hypotheses in (c.Halfspaces(), through_zero):
+        for _ in range(60):
+            X = generator.integers(-1, 2, (generator.integers(1, 7), 3)) * generator.choice([1, 0.1])
+            start, found = hypotheses.missing_labelling(X), rb.dichotomies(hypotheses, X)
+            assert (start is None) == found.shattered
+            assert start is None or tuple(start) not in twins.columns(found.matrix[: len(start)])
+
+
+@pytest.mark.parametrize("hypotheses", [c.Halfspaces(), c.Rectangles(), c.Stumps(), c.Trees(2)], ids=str)
+def test_a_shattered_set_too_large_for_memory_is_refused(hypotheses):
+    with pytest.raises(rb.InputError, match="limit"):
+        hypotheses.shattered_set(10**8)
 
 
 @pytest.mark.parametrize(

@@ -309,6 +309,8 @@ def test_shattered_set_is_shattered(case):
     assert X.shape[1] == case.p
     assert len(set(case.members(X))) == 2 ** len(X)
     assert case.hypotheses.shattered_set(case.p, 1).shape == (1, case.p)
+    if hasattr(case.hypotheses, "shattered_size"):
+        assert case.hypotheses.shattered_size(case.p) == len(X)
     if case.name not in ("trees-2-2d", "convex-2d"):
         assert len(X) == case.hypotheses.vc_dimension(case.p)
         with pytest.raises(rb.InputError):

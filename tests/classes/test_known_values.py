@@ -92,25 +92,52 @@ def test_covers_count_on_the_moment_curve(n, d, expected):
 
 
 def test_threshold_functions_of_the_cube():
-    assert [count(c.Halfspaces(), grid(*[2] * p)) for p in range(1, 5)] == [4, 14, 104, 1882]  # OEIS A000609
+    """OEIS A000609. From six dimensions on there are too many to list, and Cover's count lies above them."""
+    assert count(c.Halfspaces(), [0]) == 2
+    assert [count(c.Halfspaces(), grid(*[2] * p)) for p in range(1, 5)] == [4, 14, 104, 1882]
+    assert rb.dichotomies(c.Halfspaces(), grid(*[2] * 5)).count == 94572
+    for p, known in enumerate([15028134, 8378070864, 17561539552946, 144130531453121108], 6):
+        assert known < c.Halfspaces().growth(2**p, p)
+        with pytest.raises(rb.InputError, match="limit"):
+            rb.dichotomies(c.Halfspaces(), grid(*[2] * p))
 
 
 def test_discs():
     """Discs and their outsides are half-spaces on the paraboloid."""
     X = np.random.default_rng(0).normal(size=(8, 2))
     assert count(c.PositiveSets(DISCS_AND_OUTSIDES), X) == 2 * sum(math.comb(7, i) for i in range(4))
-    for points, discs in ((X, 93), (X[:5], 26), (grid(2, 2), 14), (grid(3, 3), 108)):
-        # A disc is a set that leaves out the point at infinity, where only the square counts.
-        lifted = np.vstack(
-            [np.column_stack([points, (points**2).sum(axis=1), np.ones(len(points))]), [0, 0, 1, 0]]
-        )
-        linear = c.PositiveSets([lambda X, j=j: X[:, j] for j in range(4)])
-        assert (rb.dichotomies(linear, lifted).matrix[-1] < 0).sum() == discs
+    assert [balls(X[:n]).shape[1] for n in range(3, 9)] == [8, 15, 26, 42, 64, 93]
+    assert [balls(grid(m, m)).shape[1] for m in (2, 3)] == [14, 108]
+
+
+@pytest.mark.parametrize("p", range(1, 5))
+def test_balls_shatter_one_point_more_than_the_dimension(p):
+    assert rb.vc_dimension(balls(np.random.default_rng(p).normal(size=(p + 4, p)))).upper == p + 1
+
+
+def balls(points):
+    """A ball is a set that leaves out the point at infinity, where only the square counts."""
+    lifted = np.column_stack([(points**2).sum(axis=1), points, np.ones(len(points))])
+    linear = c.PositiveSets([lambda X, j=j: X[:, j] for j in range(lifted.shape[1])])
+    sets = rb.dichotomies(linear, np.vstack([lifted, np.eye(1, lifted.shape[1])])).matrix
+    return sets[:-1, sets[-1] < 0]
+
+
+@pytest.mark.parametrize(("k", "on_one_more"), [(2, 62), (3, 254), (4, 1022)])
+def test_intersections_of_halfplanes(k, on_one_more):
+    for n, expected in ((2 * k + 1, 2 ** (2 * k + 1)), (2 * k + 2, on_one_more)):
+        inside = rb.dichotomies(c.Halfspaces(), c.ConvexSets().shattered_set(2, n)).matrix > 0
+        sets = halfplanes = (1 << np.arange(n)) @ inside
+        for _ in range(k - 1):
+            sets = np.unique(sets[:, None] & halfplanes)
+        assert len(sets) == expected
 
 
 @pytest.mark.parametrize(
     ("hypotheses", "heights", "expected"),
     [
+        (c.Rectangles(), [0], 2),
+        (c.Rectangles(), [0, 1], 4),
         (c.Rectangles(), [1, 0, 2], 8),
         (c.Rectangles(), [1, 3, 0, 2], 16),
         (c.Rectangles(), [2, 4, 0, 1, 3], 28),
@@ -140,15 +167,18 @@ def test_boxes_shatter_two_points_for_each_feature(p):
 
 
 def test_vc_dimension_of_stumps():
-    known = {1: 2, 2: 3, 3: 4, 4: 4, 5: 5, 9: 5, 10: 6, 17: 6, 18: 7, 30: 7, 35: 8, 63: 9, 126: 10, 1000: 13}
+    known = {1: 2, 2: 3, 3: 4, 4: 4, 5: 5, 9: 5, 10: 6, 17: 6, 18: 7, 30: 7, 35: 8, 63: 9}
+    known |= {100: 9, 126: 10, 1000: 13}
     assert {p: c.Trees(1).vc_dimension(p) for p in known} == known
-    for p in (3, 5, 10, 18):
+    for p in (1, 2, 3, 5, 10, 18):
         assert count(c.Trees(1), c.Trees(1).shattered_set(p)) == 2 ** known[p]
 
 
 def test_depth_two_shatters_twice_what_stumps_do():
     X = c.Trees(2).shattered_set(5)
     assert count(c.Trees(2), X) == 2**10 <= 2 ** c.Trees(2).vc_dimension(5)
+    # Trees with three leaves, which lie in the class, shatter 7 points with ten features.
+    assert 7 <= c.Trees(2).shattered_size(10) == 12 <= c.Trees(2).vc_dimension(10)
 
 
 def test_convex_sets():

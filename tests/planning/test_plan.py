@@ -1,4 +1,6 @@
 import math
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -114,6 +116,29 @@ def test_necessary_sizes_come_from_the_lower_bounds_within_their_conditions():
     assert sizes == [(7**p - 1) // 4 + 1 for p in (2, 4, 8)]
 
 
+def test_rounding_the_rows_down_does_not_lose_the_lower_bound():
+    assert rb.plan(risk=0.125, vc=11).necessary == 3
+    assert rb.bounds.realisable_minimax_lower(2, 9) == 0.125
+    assert rb.plan(risk=0.126, vc=11).necessary is None
+    assert rb.plan(risk=0.01, lipschitz=1, features=3).necessary == (7**3 - 1) // 4 + 1
+    assert rb.plan(risk=0.158, vc=20, agnostic=True).necessary == 3
+    assert rb.bounds.agnostic_minimax_lower(2, 16) > 0.158
+
+
+def test_a_named_class_is_planned_without_a_compiler_or_a_shattered_set():
+    script = """
+import sys, riskbound as rb
+for hypotheses in (rb.classes.Stumps(), rb.classes.Trees(), rb.classes.Rectangles(), rb.classes.Halfspaces()):
+    plan = rb.plan(risk=0.01, hypotheses=hypotheses, features=20_000)
+assert plan.necessary == 62_501 and "numba" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_too_few_rows_are_not_called_enough():
+    assert str(rb.plan(n=10, vc=100)).startswith("With 10 rows no error below 100%")
+
+
 def test_the_best_bound_beats_the_textbook_size():
     assert (
         rb.plan(risk=0.01, vc=10, delta=0.01).n < rb.bounds.consistent_sample_size(0.01, 10, delta=0.01) / 5
@@ -154,6 +179,7 @@ def test_the_reverse_is_the_certificate_for_those_rows():
         ("--risk 0.1 --vc 3 --errors 2", "cannot be combined"),
         ("--risk 0.1 --vc 2.5", "whole number"),
         ("--risk 0.1 --lipschitz 1", "--features"),
+        ("--risk 0.1 --class intervals --features 3", "takes 1 feature"),
         ("--gap 0.1 --disagreement 0.05", "must disagree"),
     ],
 )
@@ -170,6 +196,7 @@ def test_an_impossible_target_is_refused_with_the_reason(arguments, message):
         "--n 90 --true-risk 0.1",
         "--gap 0.1 --disagreement 0.3",
         "--risk 0.1 --class stumps --features 9",
+        "--risk 0.1 --class thresholds",
     ],
 )
 def test_the_command_prints_and_reports(arguments, tmp_path):

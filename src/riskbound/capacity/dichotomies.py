@@ -151,7 +151,7 @@ def achieved(hypotheses: HypothesisClass, sample: Floats, prefixes: Array) -> Ma
     return np.concatenate(answers)
 
 
-def extended(prefixes: Array) -> Array:
+def _extended(prefixes: Array) -> Array:
     """Each labelling with -1 on one more row, then each with +1."""
     return np.vstack([np.tile(prefixes, 2), np.repeat(np.array([-1, 1], np.int8), prefixes.shape[1])])
 
@@ -169,7 +169,7 @@ def _listed(hypotheses: HypothesisClass, sample: Floats) -> Array:
                 f"Listing the labellings of {n:,} rows through the supremum needs more than the limit "
                 f"of {most:,} weight vectors. Use fewer rows, or give the class a dichotomies method."
             )
-        longer = extended(prefixes)
+        longer = _extended(prefixes)
         occurs = achieved(hypotheses, sample, longer)
         if not occurs.reshape(2, -1).any(axis=0).all():
             raise InputError(

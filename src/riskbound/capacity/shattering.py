@@ -1,5 +1,6 @@
 """Whether a binary class gives every labelling to a sample, with the evidence either way."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -8,15 +9,20 @@ from typing import Any
 
 import numpy as np
 
-from riskbound.capacity.dichotomies import achieved, distinct_columns, extended, is_class, positive_entries
+from riskbound.capacity.dichotomies import achieved, distinct_columns, is_class, positive_entries
 from riskbound.classes.sample import as_numbers, check_sample
 from riskbound.core.arrays import Array, Floats, Mask
 from riskbound.core.errors import InputError
+from riskbound.core.progress import announce
 from riskbound.core.randomness import generator
 from riskbound.core.result import Result
 
 MOST_ROWS = 20
+MOST_SECONDS = 120
+_FEW_ROWS = 10
 _GUESSES = 64
+_FIRST_BLOCK, _LARGEST_BLOCK = 64, 2**16
+_BLOCK_SECONDS = 0.25
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -79,24 +85,56 @@ def shatter(hypotheses: Any, X: Any = None) -> Shattering:
 
 def _missing_from_class(hypotheses: Any, sample: Floats) -> list[int] | None:
     n = len(sample)
-    if n > MOST_ROWS // 2:
-        guesses = generator(0, "shattering").choice([-1, 1], (n, _GUESSES))
-        if not (occurs := achieved(hypotheses, sample, guesses)).all():
-            return list(guesses[:, occurs.argmin()].tolist())
+    if n > _FEW_ROWS:
+        if hasattr(hypotheses, "missing_labelling"):
+            missing: list[int] | None = hypotheses.missing_labelling(sample)
+            return missing
+        # A large sample is seldom shattered, and its first rows show that more cheaply than all.
+        for doublings in range(_FEW_ROWS.bit_length(), (n - 1).bit_length() + 1):
+            rows = sample[: 1 << doublings]
+            if missing := _first_missing(hypotheses, rows, _guesses(rows)):
+                return missing
         if hasattr(hypotheses, "dichotomy_count") and hypotheses.dichotomy_count(sample) == 1 << n:
             return None
-    labellings = np.empty((0, 1), np.int8)
-    for _ in range(min(n, MOST_ROWS)):
-        labellings = extended(labellings)
-    for start in range(0, labellings.shape[1], 2**14):
-        if not (occurs := achieved(hypotheses, sample, labellings[:, start : start + 2**14])).all():
-            return list(labellings[:, start + occurs.argmin()].tolist())
-    if n > MOST_ROWS:
+    if (missing := _try_every_labelling(hypotheses, sample[:MOST_ROWS])) is None and n > MOST_ROWS:
         raise InputError(
             f"The first {MOST_ROWS} rows are shattered, and that is the limit for trying every labelling. "
             f"To settle all {n:,}, use fewer rows."
         )
+    return missing
+
+
+def _guesses(rows: Floats) -> Array:
+    """Labellings that classes often lack: constant, alternating along the first feature, and random."""
+    guesses = generator(0, "shattering").choice([-1, 1], (len(rows), _GUESSES))
+    alternating = 1 - 2 * (rows[:, 0].argsort().argsort() % 2)
+    guesses[:, :4] = np.column_stack([alternating, -alternating, abs(alternating), -abs(alternating)])
+    return guesses
+
+
+def _try_every_labelling(hypotheses: Any, rows: Floats) -> list[int] | None:
+    """A supremum's cost is unknown, so the latest block's pace decides whether the rest is within reach."""
+    n, done, size = len(rows), 0, _FIRST_BLOCK
+    while done < 1 << n:
+        announce("Trying every labelling", done, 1 << n)
+        codes, began = np.arange(done, min(done + size, 1 << n)), time.monotonic()
+        if missing := _first_missing(hypotheses, rows, 2 * (codes >> np.arange(n)[:, None] & 1) - 1):
+            return missing
+        seconds, done = time.monotonic() - began, done + size
+        if seconds < _BLOCK_SECONDS:
+            size = min(4 * size, _LARGEST_BLOCK)
+        # The first block may have paid for compiling or for the geometry.
+        elif done > _FIRST_BLOCK and seconds / size * ((1 << n) - done) > MOST_SECONDS:
+            raise InputError(
+                f"No missing labelling has turned up, and trying all {1 << n:,} of {n} rows would take more "
+                f"than the limit of {MOST_SECONDS} seconds. Use fewer rows."
+            )
     return None
+
+
+def _first_missing(hypotheses: Any, rows: Floats, labellings: Array) -> list[int] | None:
+    occurs = achieved(hypotheses, rows, labellings)
+    return None if occurs.all() else list(labellings[:, occurs.argmin()].tolist())
 
 
 def _missing_from_matrix(positive: Any) -> list[int] | None:

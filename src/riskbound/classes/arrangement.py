@@ -18,6 +18,7 @@ import numpy as np
 
 from riskbound.classes.exact import (
     as_integers,
+    dependency,
     eliminate,
     independent_columns,
     is_positive,
@@ -164,6 +165,23 @@ def linear_rule(values: Floats, positive: Mask, *, strict: bool) -> tuple[int, .
     return tuple(rescaled(coefficients.tolist(), [-shift for shift in shifts]))
 
 
+def missing_labelling(values: Floats, owner: str) -> list[int] | None:
+    """Signs for the first rows that no linear function gives, or None if the rows are independent.
+
+    If sum_i c_i v_i = 0 and some c_i > 0, no function is positive exactly where c is: it would not sum to 0.
+    """
+    rows = values[: values.shape[1] + 1]
+    if _evident_rank(rows) == len(rows):
+        return None
+    integers = as_integers(rows)[0]
+    bits = int(np.abs(integers).max()).bit_length()
+    _refuse_above_limit(owner, len(rows), _eliminating_steps(len(rows), sum(rows.shape), bits))
+    if (factors := dependency(integers)) is None:
+        return None
+    side = 1 if max(factors) > 0 else -1
+    return [1 if side * factor > 0 else -1 for factor in factors]
+
+
 @lru_cache(maxsize=1)
 def _latest(data: bytes, n: int, owner: str) -> Arrangement:
     """The geometry costs most, and weights often come in many batches, so the latest sample's is kept."""
@@ -235,8 +253,11 @@ def _evident_rank(values: Floats) -> int:
 def _check_steps(owner: str, values: Floats, rank: int, bits: int) -> None:
     n, columns = values.shape
     turning = _turning_steps(n, rank) * _slowdown(bits * rank)
-    eliminating = n * columns * min(n, columns) // 10 * _slowdown(bits * min(n, columns))
-    _refuse_above_limit(owner, n, turning + eliminating)
+    _refuse_above_limit(owner, n, turning + _eliminating_steps(n, columns, bits))
+
+
+def _eliminating_steps(n: int, columns: int, bits: int) -> int:
+    return n * columns * min(n, columns) // 10 * _slowdown(bits * min(n, columns))
 
 
 def _turning_steps(n: int, rank: int) -> int:

@@ -33,10 +33,13 @@ class HypothesisClass(Protocol):
     - `dichotomies(X)`: the distinct labellings of X, as int8 columns of -1 and +1 in any order. It calls
       `check_listing` first, so that a huge list is refused.
     - `dichotomy_count(X)`: their number, for a class that can count more of them than it can list.
+    - `missing_labelling(X)`: signs for the first rows of X that no member gives; None if X is shattered.
     - `shattered_set(p, size=None)`: `size` rows with p features that the class shatters; by default the
       largest such set known, which has `vc_dimension(p)` rows wherever that is exact.
-    - `second_moment(X)`: no less than the greatest mean square of a member on X, for a class with no range.
+    - `shattered_size(p)`: the number of those rows, for a set that may be too large to build.
     - `rademacher_bound(X)`: an analytic upper bound on the Rademacher average on X.
+
+    Our classes import their compiled kernels on first use, so that asking for a dimension loads no compiler.
     """
 
     def supremum(self, X: Floats, weights: Floats, /) -> Floats:

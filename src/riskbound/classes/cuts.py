@@ -4,18 +4,19 @@ import math
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from riskbound.classes.base import check_listing
-from riskbound.classes.prefix_kernel import LANES, sign_extremes, weight_extremes
 from riskbound.classes.sample import as_numbers
 from riskbound.core.arrays import Array, Floats, Indices, Mask
 from riskbound.core.errors import InputError
-from riskbound.core.signs import Signs
 from riskbound.core.storable import storable
 from riskbound.core.threads import map_in_threads
+
+if TYPE_CHECKING:
+    from riskbound.core.signs import Signs
 
 _SORTED_AT_ONCE = 2**15
 _STEPS_AT_ONCE = 2**24
@@ -90,18 +91,22 @@ class Cuts:
 
     def suprema(self, weights: Floats) -> Floats:
         """The supremum for each column of real weights."""
+        from riskbound.classes.prefix_kernel import weight_extremes
+
         least, most = np.zeros((2, weights.shape[1]))
         for features in _slices(len(self.order), 8 * _STEPS_AT_ONCE // max(weights.size, 8 * len(weights))):
             weight_extremes(self.order[features], self.allowed[features], weights, least, most)
         return self._best(weights.sum(axis=0), least, most)
 
-    def sign_suprema(self, signs: Signs, *, n_jobs: int | None = None) -> Floats:
+    def sign_suprema(self, signs: "Signs", *, n_jobs: int | None = None) -> Floats:
         """The supremum for each draw, with many draws carried through each sweep in vector lanes."""
+        from riskbound.classes.prefix_kernel import LANES, sign_extremes
+
         p, n = self.order.shape
         batch = LANES * max(1, _SORTED_AT_ONCE // (n * p))
         pieces = [(part, run) for part in signs.split(batch) for run in _slices(p, _STEPS_AT_ONCE // n)]
 
-        def sweep(piece: tuple[Signs, slice]) -> Floats:
+        def sweep(piece: tuple["Signs", slice]) -> Floats:
             part, features = piece
             return self._best(*sign_extremes(self.order[features], self.allowed[features], part.packed(0, n)))
 

@@ -59,6 +59,18 @@ def independent_columns(matrix: Array) -> list[int]:
     return columns
 
 
+def dependency(vectors: Array) -> list[int] | None:
+    """Integers c, not all 0, with c @ vectors = 0, or None if the rows are independent."""
+    n, last_pivot = len(vectors), 1
+    table = np.hstack([vectors, np.eye(n, dtype=int).astype(object)])
+    while len(table):
+        if not len(columns := np.flatnonzero(table[0, :-n])):
+            return list(table[0, -n:])
+        reduced, last_pivot = eliminate(table, 0, columns[0], last_pivot), table[0, columns[0]]
+        table = np.delete(reduced[1:], columns[0], axis=1)
+    return None
+
+
 def separator(vectors: Array, positive: Mask, *, strict: bool) -> list[int]:
     """Integers f with vectors @ f > 0 exactly on the positive rows, and < 0 on the others if `strict`.
 

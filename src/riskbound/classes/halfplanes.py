@@ -7,7 +7,6 @@ from typing import TypeVar
 import numpy as np
 
 from riskbound.classes.lanes import from_lanes, in_lanes
-from riskbound.classes.plane_kernel import LANES, extremes, turns
 from riskbound.classes.points import column_slices
 from riskbound.core.arrays import Array, Floats, Mask
 from riskbound.core.errors import InputError
@@ -27,6 +26,8 @@ def count(points: Floats) -> int:
 
 def suprema(points: Floats, weights: Floats) -> Floats:
     """The greatest weighted sum of a half-plane's signs, for each column."""
+    from riskbound.classes.plane_kernel import LANES, extremes
+
     blocks, total = in_lanes(weights, LANES), weights.sum(axis=0)
 
     def sweep(first: int, orders: Array, stops: Mask) -> Floats:
@@ -58,6 +59,8 @@ def best_set(points: Floats, weights: Floats) -> Mask:
 
 
 def _over_turns(points: Floats, use: Callable[[int, Array, Mask], Answer]) -> list[Answer]:
+    from riskbound.classes.plane_kernel import turns
+
     n = len(points)
     if n > MOST_POINTS:
         raise InputError(

@@ -8,10 +8,10 @@ import numpy as np
 
 from riskbound.bounds.growth import halfspace_growth
 from riskbound.classes import halfplanes
-from riskbound.classes.arrangement import Arrangement, linear_rule
+from riskbound.classes.arrangement import Arrangement, linear_rule, missing_labelling
 from riskbound.classes.base import check_listing
 from riskbound.classes.exact import is_positive, linear_form
-from riskbound.classes.points import Points, SetClass, first_rows, name_of
+from riskbound.classes.points import Points, SetClass, name_of, rows_to_build
 from riskbound.classes.sample import check_sample
 from riskbound.classes.stumps import Stumps
 from riskbound.core.arrays import Array, Floats
@@ -94,6 +94,10 @@ class Halfspaces(SetClass):
         check_listing(len(points), self.growth(len(points), arrangement.rank - 1))
         return len(arrangement.sets())
 
+    def missing_labelling(self, X: Any, /) -> list[int] | None:
+        """A labelling of the first rows that no half-space gives (Radon), or None if X is shattered."""
+        return missing_labelling(_lifted(check_sample(X)), "Halfspaces")
+
     def growth(self, n: int, p: int) -> int:
         """2 (C(n-1, 0) + ... + C(n-1, p)), which points in general position attain (Cover, 1965)."""
         p = check_count("p", p, at_least=1)
@@ -103,9 +107,13 @@ class Halfspaces(SetClass):
         """p + 1: by Radon's theorem, any p + 2 points split into two parts whose hulls meet."""
         return check_count("p", p, at_least=1) + 1
 
+    def shattered_size(self, p: int) -> int:
+        """The VC dimension, which is exact."""
+        return self.vc_dimension(p)
+
     def shattered_set(self, p: int, size: int | None = None) -> Floats:
         """The corners of a simplex."""
-        return first_rows(np.eye(self.vc_dimension(p), int(p), k=-1), size)
+        return np.eye(rows_to_build(self.vc_dimension(p), p, size), int(p), k=-1)
 
 
 def _lifted(rows: Floats) -> Floats:

@@ -2,17 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from riskbound.bounds.growth import sauer
 from riskbound.classes.base import check_listing
-from riskbound.classes.points import Points, SetClass, column_slices, first_rows, name_of, sides
+from riskbound.classes.points import (
+    Points,
+    SetClass,
+    column_slices,
+    name_of,
+    rows_to_build,
+    sides,
+    small_subsets,
+)
 from riskbound.classes.sample import check_sample
 from riskbound.core.arrays import Array, Floats
 from riskbound.core.checks import check_count
+from riskbound.core.errors import InputError
 from riskbound.core.storable import storable
 
 
@@ -72,15 +80,9 @@ class Intervals(SetClass):
     def dichotomies(self, X: Any, /) -> Array:
         """The distinct labellings of X, as columns."""
         points = _on_a_line(X)
-        n, sets = len(points), []
-        check_listing(len(points.place), self.growth(n))
-        for changes in range(min(n, 2 * self.k) + 1):
-            for places in combinations(range(n), changes):
-                bits = 0
-                for place in places:
-                    bits ^= (1 << n) - (1 << place)
-                sets.append(bits)
-        return points.labellings(sets)
+        check_listing(len(points.place), self.growth(len(points)))
+        changes = small_subsets(len(points), 2 * self.k)
+        return points.labellings_of(np.logical_xor.accumulate(changes, axis=1, out=changes))
 
     def dichotomy_count(self, X: Any, /) -> int:
         """How many there are: the growth function at the number of distinct values."""
@@ -88,16 +90,21 @@ class Intervals(SetClass):
 
     def growth(self, n: int, p: int = 1) -> int:
         """C(n, 0) + ... + C(n, 2k): from -1 on the far left, the label changes at up to 2k points."""
-        return sauer(n, 2 * self.k)
+        return sauer(n, self.vc_dimension(p))
 
     def vc_dimension(self, p: int = 1) -> int:
         """2k: labels that alternate along 2k + 1 points, from +1, need k + 1 intervals."""
+        if p != 1:
+            raise InputError(f"Intervals takes 1 feature, not {p}. Rectangles takes any number.")
         return 2 * self.k
+
+    def shattered_size(self, p: int = 1) -> int:
+        """The VC dimension, which is exact."""
+        return self.vc_dimension(p)
 
     def shattered_set(self, p: int = 1, size: int | None = None) -> Floats:
         """Any 2k distinct values."""
-        check_count("p (intervals take one feature)", p, at_least=1, at_most=1)
-        return first_rows(np.arange(2 * self.k)[:, None], size)
+        return np.arange(rows_to_build(self.vc_dimension(p), p, size), dtype=float)[:, None]
 
 
 def heaviest_runs(weights: Floats, k: int) -> Floats:

@@ -12,6 +12,8 @@ from riskbound.core.arrays import Array, Floats, Indices, Mask
 from riskbound.core.checks import check_count
 from riskbound.core.errors import InputError
 
+_LARGEST_SHATTERED_SET = 50_000_000
+
 
 class SetClass:
     """A class of sets, each +1 inside and -1 outside, with an exact supremum."""
@@ -56,6 +58,13 @@ class Points:
         """One column of -1 and +1 on the sample's rows for each set of points."""
         return signs_of(sets, len(self))[self.place]
 
+    def labellings_of(self, members: Mask) -> Array:
+        """The same for sets given as rows of booleans."""
+        signs = members.view(np.int8)[:, self.place]
+        signs *= 2
+        signs -= 1
+        return signs.T
+
 
 def bits_of(inside: Mask) -> int:
     """The integer whose bit i is `inside[i]`."""
@@ -78,14 +87,34 @@ def column_slices(columns: int, cells_each: int, cells: int = 2**21) -> list[sli
     return [slice(start, start + size) for start in range(0, columns, size)]
 
 
+def small_subsets(n: int, most: int) -> Mask:
+    """One row for each set of at most `most` of n points. Each set grows by a point after its last."""
+    levels, last = [np.zeros((1, n), bool)], np.array([-1])
+    for _ in range(min(n, most)):
+        children = n - 1 - last
+        levels.append(levels[-1].repeat(children, axis=0))
+        last = np.arange(len(levels[-1])) - (children.cumsum() - n).repeat(children)
+        levels[-1][np.arange(len(last)), last] = True
+    return np.concatenate(levels)
+
+
+def rows_to_build(known: int, p: int, size: int | None) -> int:
+    """How many points of a shattered set are asked for. A set that would not fit in memory is refused."""
+    if size is not None and check_count("size", size, at_least=1) > known:
+        raise InputError(f"The largest shattered set known for this class has {known} points, not {size}.")
+    rows = known if size is None else int(size)
+    if rows * check_count("p", p, at_least=1) > _LARGEST_SHATTERED_SET:
+        raise InputError(
+            f"A shattered set of {rows:,} points with {p:,} features has more than the limit of "
+            f"{_LARGEST_SHATTERED_SET:,} cells. Ask for a smaller size."
+        )
+    return rows
+
+
 def first_rows(shattered: Any, size: int | None) -> Floats:
     """Part of a shattered set, which is shattered too."""
     rows = np.array(shattered, dtype=float)
-    if size is not None and check_count("size", size, at_least=1) > len(rows):
-        raise InputError(
-            f"The largest shattered set known for this class has {len(rows)} points, not {size}."
-        )
-    return rows[: None if size is None else int(size)]
+    return rows[: rows_to_build(*rows.shape, size)]
 
 
 def name_of(feature: int, names: Sequence[str] | None) -> str:

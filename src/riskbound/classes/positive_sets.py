@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from riskbound.bounds.growth import sauer
-from riskbound.classes.arrangement import Arrangement, linear_rule
+from riskbound.classes.arrangement import Arrangement, linear_rule, missing_labelling
 from riskbound.classes.base import check_listing
 from riskbound.classes.exact import is_positive, linear_form
-from riskbound.classes.points import Points, SetClass, first_rows, values_on
+from riskbound.classes.points import Points, SetClass, first_rows, rows_to_build, values_on
 from riskbound.classes.sample import check_sample
 from riskbound.core.arrays import Array, Floats
 from riskbound.core.checks import check_count
@@ -19,6 +19,9 @@ from riskbound.core.errors import InputError
 from riskbound.core.randomness import generator
 
 Basis = Sequence[Callable[[Floats], Any]]
+
+_MOST_SEARCHED = 300
+_CLEARLY_NOT_ZERO = 1e-9
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,10 @@ class PositiveSets(SetClass):
         check_listing(len(points.place), _most_sets(len(points), arrangement.rank))
         return points.labellings(arrangement.sets())
 
+    def missing_labelling(self, X: Any, /) -> list[int] | None:
+        """A labelling of the first rows that no function gives, or None if X is shattered."""
+        return missing_labelling(_values(self.basis, X), "PositiveSets")
+
     def growth(self, n: int, p: int = 1) -> int:
         """An upper bound: Sauer's for r functions, or the number of cells of n hyperplanes, if less."""
         return _most_sets(check_count("n", n), len(self.basis))
@@ -91,14 +98,24 @@ class PositiveSets(SetClass):
         return len(self.basis)
 
     def shattered_set(self, p: int, size: int | None = None) -> Floats:
-        """Points of [0, 1]^p on which the basis functions are independent, from a seeded search."""
-        shape = (50 * len(self.basis), check_count("p", p, at_least=1))
+        """Points of [0, 1]^p on which the first 300 basis functions are independent, from a seeded search.
+
+        Each next point is the one whose values lie farthest from the span of those before it.
+        """
+        basis = self.basis[:_MOST_SEARCHED]
+        shape = (max(2 * len(basis), 300), check_count("p", p, at_least=1))
+        rows_to_build(*shape, None)
         candidates = generator(0, "shattered set").random(shape)
-        values = _values(self.basis, candidates)
+        values = _values(basis, candidates)
+        values /= np.maximum(np.abs(values).max(axis=0), np.finfo(float).tiny)
         chosen: list[int] = []
-        for row in range(len(values)):
-            if len(chosen) < len(self.basis) and np.linalg.matrix_rank(values[[*chosen, row]]) > len(chosen):
-                chosen.append(row)
+        for _ in basis:
+            lengths = np.linalg.norm(values, axis=1)
+            if lengths[row := int(lengths.argmax())] < _CLEARLY_NOT_ZERO:
+                break
+            chosen.append(row)
+            direction = values[row] / lengths[row]
+            values -= np.outer(values @ direction, direction)
         return first_rows(candidates[chosen], size)
 
     def _arranged(self, X: Any) -> tuple[Points, Arrangement]:

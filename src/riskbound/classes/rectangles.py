@@ -10,7 +10,6 @@ import numpy as np
 
 from riskbound.bounds.growth import sauer
 from riskbound.classes.base import check_listing
-from riskbound.classes.box_kernel import LANES, NODE, heaviest_from
 from riskbound.classes.intervals import Intervals, best_runs, between
 from riskbound.classes.lanes import check_nodes, from_lanes, in_lanes, leaves_for, ranks_of
 from riskbound.classes.points import (
@@ -18,8 +17,8 @@ from riskbound.classes.points import (
     SetClass,
     bits_of,
     column_slices,
-    first_rows,
     name_of,
+    rows_to_build,
     sides,
     signs_of,
 )
@@ -105,14 +104,20 @@ class Rectangles(SetClass):
         """2p: a box that holds the extreme points of a set holds the rest too."""
         return 2 * check_count("p", p, at_least=1)
 
+    def shattered_size(self, p: int = 2) -> int:
+        """The VC dimension, which is exact."""
+        return self.vc_dimension(p)
+
     def shattered_set(self, p: int = 2, size: int | None = None) -> Floats:
         """The points at -1 and +1 on each axis."""
-        axes = np.eye(self.vc_dimension(p) // 2, dtype=int)
-        return first_rows(np.vstack([axes, -axes]), size)
+        count = rows_to_build(self.vc_dimension(p), p, size)
+        return np.eye(count, int(p)) - np.eye(count, int(p), k=-int(p))
 
 
 def _heaviest_from(rows: Floats, weights: Floats) -> tuple[Indices, list[Array]]:
     """The points at which a left side can start, and for each block of lanes the best weight from each."""
+    from riskbound.classes.box_kernel import LANES, NODE, heaviest_from
+
     ends = np.append(rows[1:, 0] > rows[:-1, 0], True)
     starts, [heights] = np.flatnonzero(np.roll(ends, 1)), ranks_of(rows[:, 1:2])
     blocks, cells = in_lanes(weights, LANES), 2 * leaves_for(int(heights.max()) + 1) * NODE

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from riskbound.bounds.growth import sauer
 from riskbound.classes.base import check_listing
-from riskbound.classes.points import Points, SetClass, first_rows, name_of
+from riskbound.classes.points import Points, SetClass, name_of, rows_to_build, small_subsets
 from riskbound.classes.sample import check_sample
 from riskbound.core.arrays import Array, Floats
 from riskbound.core.checks import check_count
@@ -63,9 +62,7 @@ class SmallSets(SetClass):
         """The distinct labellings of X, as columns."""
         points = Points.of(X)
         check_listing(len(points.place), self.growth(len(points)))
-        bits = [1 << point for point in range(len(points))]
-        sizes = range(min(self.d, len(points)) + 1)
-        return points.labellings([sum(chosen) for size in sizes for chosen in combinations(bits, size)])
+        return points.labellings_of(small_subsets(len(points), self.d))
 
     def dichotomy_count(self, X: Any, /) -> int:
         """How many there are: the growth function at the number of distinct rows."""
@@ -79,9 +76,13 @@ class SmallSets(SetClass):
         """d: no more points than that can all be +1."""
         return self.d
 
+    def shattered_size(self, p: int = 1) -> int:
+        """The VC dimension, which is exact."""
+        return self.vc_dimension(p)
+
     def shattered_set(self, p: int = 1, size: int | None = None) -> Floats:
         """Any d distinct points."""
-        return first_rows(np.outer(np.arange(self.d), np.ones(check_count("p", p, at_least=1))), size)
+        return np.outer(np.arange(rows_to_build(self.d, p, size)), np.ones(int(p)))
 
 
 def among(rows: Floats, relation: str, names: Sequence[str] | None) -> str:

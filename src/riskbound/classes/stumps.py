@@ -8,6 +8,7 @@ import numpy as np
 
 from riskbound.classes.base import Kind
 from riskbound.classes.cuts import Cuts, Stump, sweep_bound
+from riskbound.classes.points import rows_to_build
 from riskbound.classes.sample import check_sample, check_weight_vector, check_weights
 from riskbound.classes.stump_orders import shattering_orders
 from riskbound.core.arrays import Array, Floats
@@ -62,11 +63,14 @@ class Stumps:
         """The distinct labellings of X, as the columns of an int8 matrix of -1 and +1."""
         return Cuts.of(check_sample(X), both_ways=True).labellings()
 
+    def shattered_size(self, p: int) -> int:
+        """The VC dimension, which is exact."""
+        return self.vc_dimension(p)
+
     def shattered_set(self, p: int, size: int | None = None) -> Floats:
         """`size` rows with p features that stumps shatter; by default `vc_dimension(p)` of them."""
-        most = self.vc_dimension(p)
-        n = most if size is None else check_count("size", size, at_most=most)
-        points = np.zeros((n, check_count("p", p)))
+        n = rows_to_build(self.vc_dimension(p), p, size)
+        points = np.zeros((n, int(p)))
         for feature, order in enumerate(shattering_orders(n)):
             points[order, feature] = np.arange(n)
         return points

@@ -10,12 +10,11 @@ from typing import Any
 import numpy as np
 
 from riskbound.bounds.growth import sauer
-from riskbound.classes.base import check_listing
+from riskbound.classes.base import LARGEST_LISTING, check_listing
 from riskbound.classes.cuts import Stump, midpoint
 from riskbound.classes.lanes import check_nodes, from_lanes, in_lanes, leaves_for, ranks_of
 from riskbound.classes.points import Points, SetClass, column_slices, first_rows
 from riskbound.classes.stumps import Stumps
-from riskbound.classes.tree_kernel import LANES, NODE, best_stumps
 from riskbound.core.arrays import Array, Floats
 from riskbound.core.checks import check_count
 from riskbound.core.errors import InputError
@@ -76,7 +75,7 @@ class Trees(SetClass):
             return Stumps().supremum(X, weights)
         points = Points.of(X)
         merged = points.weights(weights)
-        by_root = _best_by_root(ranks_of(points.rows), in_lanes(merged, LANES))
+        by_root = _best_by_root(ranks_of(points.rows), merged)
         return from_lanes([values.max(axis=0) for values, _ in by_root], merged.shape[1])
 
     def witness(self, X: Any, weights: Any, /) -> Stump | TwoLevelTree:
@@ -86,7 +85,7 @@ class Trees(SetClass):
             return stump
         points = Points.of(X)
         rows, merged = points.rows, points.weight_vector(weights)
-        [(values, places)] = _best_by_root(ranks_of(rows), in_lanes(merged[:, None], LANES))
+        [(values, places)] = _best_by_root(ranks_of(rows), merged[:, None])
         root = int(values[:, 0].argmax())
         place = places[root, 0]
         if place == len(rows) - 1 or values[root, 0] <= merged @ stump(rows):
@@ -108,7 +107,11 @@ class Trees(SetClass):
         if self.depth == 1:
             return points.labellings(stumps)
         # Many roots may give the same labellings, so the work can exceed their number.
-        check_listing(len(splits), min(len(stumps) ** 2, 4 << n))
+        if len(splits) * min(len(stumps) ** 2, 4 << n) > LARGEST_LISTING:
+            raise InputError(
+                f"Listing the depth-2 trees on {n:,} points with {p:,} features needs more than the limit of "
+                f"{LARGEST_LISTING:,} steps. Use fewer rows or features, or the class's growth function."
+            )
         sets: set[int] = set()
         for side in splits:
             others = {stump & ~side for stump in stumps}
@@ -137,6 +140,11 @@ class Trees(SetClass):
             n += 1
         return n
 
+    def shattered_size(self, p: int) -> int:
+        """The number of rows of `shattered_set(p)`."""
+        each = Stumps().vc_dimension(p)
+        return each if self.depth == 1 else len(_SEVEN_SHATTERED) if p == 2 else 2 * each
+
     def shattered_set(self, p: int, size: int | None = None) -> Floats:
         """At depth 2, two sets that stumps shatter, apart for the root to split; for p = 2, seven points."""
         rows = Stumps().shattered_set(p)
@@ -145,9 +153,11 @@ class Trees(SetClass):
         return first_rows(rows, size)
 
 
-def _best_by_root(ranks: Array, blocks: list[Array]) -> list[tuple[Array, Array]]:
-    """For each block, by root feature and lane: the best value, and the last place below the root."""
-    p, n = ranks.shape
+def _best_by_root(ranks: Array, weights: Floats) -> list[tuple[Array, Array]]:
+    """For each block of lanes, by root feature and lane: the best value and the last place below the root."""
+    from riskbound.classes.tree_kernel import LANES, NODE
+
+    (p, n), blocks = ranks.shape, in_lanes(weights, LANES)
     if 2 * p * p * n > MOST_STEPS:
         raise InputError(
             f"Exact depth-2 trees on {n:,} rows and {p:,} features need more than the limit of "
@@ -173,6 +183,8 @@ def _best_by_root(ranks: Array, blocks: list[Array]) -> list[tuple[Array, Array]
 
 
 def _both_sides(order: Array, block: Array, ranks: Array) -> Array:
+    from riskbound.classes.tree_kernel import NODE, best_stumps
+
     best = np.zeros((2, *block.shape), block.dtype)
     tree = np.empty(2 * leaves_for(int(ranks.max()) + 1) * NODE, block.dtype)
     best_stumps(order, ranks, block, tree, best[0])

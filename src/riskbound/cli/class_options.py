@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from riskbound.cli.output import tell
 from riskbound.core.checks import check_count
 from riskbound.core.errors import InputError, listed, unknown_name
 from riskbound.readers.options import ReadOptions
@@ -68,12 +67,13 @@ def read_sample(
     drop: list[str] | None,
 ) -> Sample:
     """Capacity ignores labels, so the target is left out: the last column, unless it is the only one."""
+    from riskbound.cli.tables import say_what_was_read
     from riskbound.readers.files import read_table
 
     if sum([bool(features), target is not None, no_target]) > 1 or (features and drop):
         raise InputError("Give only one of --feature, --target and --no-target. --feature needs no --drop.")
     table = read_table(source, reading)
-    tell(f"Read {'standard input' if source == '-' else source}: {table.describe()}.")
+    say_what_was_read(source, table)
     table = table.select(dict.fromkeys(features)) if features else table.drop(drop or [])
     notes = []
     if target is None and not (features or no_target) and len(table.columns) > 1:

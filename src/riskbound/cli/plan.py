@@ -50,6 +50,8 @@ def plan(
     if param and class_name is None:
         raise InputError("--param goes with --class.")
     hypotheses = None if class_name is None else build_class(class_name, param, max(1, features or 1))
+    if features is None and type(hypotheses).__name__ in ("Thresholds", "Intervals"):
+        features = 1
     answer = plan(
         risk=risk,
         n=n,

@@ -12,7 +12,6 @@ from typing import Any
 
 from riskbound import bounds
 from riskbound.bounds.arguments import LARGEST_EXACT
-from riskbound.core.errors import InputError
 
 _GHOST_RATIOS = (2, 3, 4, 6, 8)
 _CHAIN_LEVELS = 60
@@ -64,7 +63,10 @@ def finite_class(size: int, agnostic: bool, delta: float) -> Setting:
     count = f"{size:,}" if size < 10**15 else f"about 10^{math.log10(size):.0f}"
     note = "The necessary size is that of the hardest class with so many models."
     return Setting(
-        f"a class of {count} models", [guarantee], lambda _: HardCase(size.bit_length() - 1), (note,)
+        f"a class of {count} model{'s' * (size > 1)}",
+        [guarantee],
+        lambda _: HardCase(size.bit_length() - 1),
+        (note,),
     )
 
 
@@ -84,14 +86,15 @@ def named_class(hypotheses: Any, features: int, vc: int, agnostic: bool, delta: 
             return min(by_dimension, math.log(hypotheses.growth(m, features)))
         return by_dimension
 
-    points = 0
-    if hasattr(hypotheses, "shattered_set"):
-        try:
-            points = len(hypotheses.shattered_set(features))
-        except InputError:
-            points = 0  # too large to build: no necessary size is claimed
+    def hard_case(_: float) -> HardCase:
+        if hasattr(hypotheses, "shattered_size"):
+            return HardCase(hypotheses.shattered_size(features))
+        return HardCase(
+            len(hypotheses.shattered_set(features)) if hasattr(hypotheses, "shattered_set") else 0
+        )
+
     subject = f"{type(hypotheses).__name__} on {features:,} feature{'s' * (features > 1)}"
-    return Setting(subject, _growth_guarantees(log_growth, vc, agnostic, delta), lambda _: HardCase(points))
+    return Setting(subject, _growth_guarantees(log_growth, vc, agnostic, delta), hard_case)
 
 
 def margin_class(ratio: float, features: int | None, agnostic: bool, delta: float) -> Setting:

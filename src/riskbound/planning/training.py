@@ -12,8 +12,8 @@ from riskbound.planning.settings import Guarantee, HardCase, Setting
 _REALISABLE_CHANCE = 1 / 14
 _AGNOSTIC_CHANCE = 1 / 10
 _NO_LOWER_BOUND = (
-    "No necessary size is given: the lower bounds need a class that shatters two points or more, a risk "
-    "of at most 1/8 and delta below 1/14 (agnostic: one point, an excess up to 0.158, delta below 1/10)."
+    "No necessary size is given: the lower bounds say nothing here. They need a small risk, delta below "
+    "1/14 (agnostic: 1/10), and a class that is known to shatter enough points."
 )
 
 
@@ -71,16 +71,16 @@ def necessary_rows(hard: HardCase, risk: float, agnostic: bool, delta: float) ->
     """One more than the largest n at which a minimax lower bound shows every learner failing too often.
 
     A learner may ignore rows, so it fails with any smaller n as well. See `realisable_minimax_lower` and
-    `agnostic_minimax_lower` in `rb.bounds`; the realisable case is a special agnostic one.
+    `agnostic_minimax_lower` in `rb.bounds`; the realisable case is a special agnostic one. Where rounding n
+    down breaks a bound's condition on n, the bound is applied to part of the shattered set: 4n + 1 points,
+    for an error of 1/8, or 8n points, for an excess of sqrt(1/40).
     """
-    error, points, failing = Fraction(repr(risk)) / hard.scale, hard.points, []
-    if delta < _REALISABLE_CHANCE and points >= 2:
-        n = math.floor((points - 1) / (32 * error))
-        failing += [n] if 4 * n >= points - 1 else []
-    if agnostic and not hard.realisable_only and delta < _AGNOSTIC_CHANCE and points >= 1:
-        n = math.floor(points / (320 * error**2))
-        failing += [n] if 8 * n >= points else []
-    return max(failing) + 1 if failing else None
+    error, points, failing = Fraction(repr(risk)) / hard.scale, hard.points, [0]
+    if delta < _REALISABLE_CHANCE and 8 * error <= 1:
+        failing.append(math.floor((points - 1) / (32 * error)))
+    if agnostic and not hard.realisable_only and delta < _AGNOSTIC_CHANCE and 40 * error**2 <= 1:
+        failing.append(math.floor(points / (320 * error**2)))
+    return max(failing) + 1 if max(failing) >= 1 else None
 
 
 def _risk_of(guarantee: Guarantee, n: int) -> float:

@@ -47,6 +47,11 @@ def _claim(plan: Plan) -> str:
         return f"No number of rows is enough to learn {plan.subject}."
     risk = f"{100 * plan.risk:g}%" if plan.solved_for == "n" else percent(plan.risk, "up")
     rows, sure = _rows(plan.n, "up"), f"with {confidence(plan.delta)} confidence"
+    if plan.risk >= 1 and plan.purpose != "compare":
+        purpose = f"for {plan.subject}" if plan.purpose == "train" else f"if {plan.subject}"
+        return (
+            f"With {rows} row{'s' * (plan.n > 1)} no {_measure(plan)} below 100% can be certified {purpose}."
+        )
     if plan.purpose == "train":
         goal = f"an {_measure(plan)} of at most {risk}"
         return f"{rows} training rows are enough to learn {plan.subject} to {goal}, {sure}."
