@@ -141,7 +141,7 @@ def test_the_json_recomputes_and_stays_small(kind):
 
 
 def test_a_0_1_matrix_is_never_copied_as_floats(monkeypatch):
-    monkeypatch.setattr(comparison, "MEASURED_CELLS", 0)
+    monkeypatch.setattr(comparison, "measured_cells", lambda _: 0)
     scores = np.random.default_rng(0).integers(2, size=(50_000, 200), dtype=np.uint8)
     rb.select(scores[:100])
     tracemalloc.start()

@@ -8,7 +8,8 @@ from scipy import stats
 
 import riskbound as rb
 from riskbound.core.randomness import row_uniforms
-from riskbound.selection import losses, pairs
+from riskbound.readers.blocks import matrix
+from riskbound.selection import columns, gathering, pairs
 from riskbound.selection.discount import is_hopeless
 from riskbound.selection.pair_kernel import bet_pays
 from support import leaderboards as slow
@@ -96,8 +97,13 @@ def test_testing_only_the_leaders_widens_and_says_so(branch, monkeypatch):
 def test_blocks_and_threads_change_nothing(branch, monkeypatch):
     scores = spread(branch)[::-1]
     whole = rb.select(scores).to_dict()
-    monkeypatch.setattr(losses, "_BLOCK_CELLS", 1)
-    monkeypatch.setattr(pairs, "_STEPS_IN_A_PIECE", 7)
+    monkeypatch.setattr(matrix, "BLOCK_BYTES", 1)
+    monkeypatch.setattr(gathering, "_STRIP_CELLS", 1)
+    monkeypatch.setattr(columns, "HELD_CELLS", 1)
+    monkeypatch.setattr(pairs, "_LEADERS_AT_ONCE", 2)
+    monkeypatch.setattr(pairs, "_RIVALS_AT_ONCE", 2)
+    monkeypatch.setattr(pairs, "_BETS_IN_A_PIECE", 7)
+    monkeypatch.setattr(pairs, "_WORDS_IN_A_PIECE", 7)
     assert rb.select(scores).to_dict() == whole
 
 

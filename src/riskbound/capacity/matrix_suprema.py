@@ -51,7 +51,7 @@ class PartialSums:
         return PartialSums(self.rows + other.rows, signed, moments, self.seen | other.seen)
 
 
-class _NotTwoValuedError(Exception):
+class NotTwoValuedError(Exception):
     """Stops the packed path, which finds out what the matrix holds while it packs."""
 
 
@@ -80,7 +80,7 @@ def matrix_suprema(
     if isinstance(matrix, np.ndarray) or matrix.nnz > _DENSE_FROM * math.prod(matrix.shape):
         try:
             return _two_valued(matrix, signs, n_jobs, tile or _tile(matrix, signs, n_jobs, 2**15, 512))
-        except _NotTwoValuedError:
+        except NotTwoValuedError:
             return _real(matrix, signs, n_jobs, tile or _tile(matrix, signs, n_jobs, 2**13, 256), dense=True)
     return _real(matrix, signs, n_jobs, tile or Tile(2**16, 2**16, 64), dense=False)
 
@@ -98,30 +98,44 @@ def _tile(matrix: Any, signs: Signs, n_jobs: int | None, rows: int, columns: int
 
 def _two_valued(matrix: Any, signs: Signs, n_jobs: int | None, tile: Tile) -> Suprema:
     def block_sums(rows: slice, columns: slice, part: Signs) -> PartialSums:
+        words = part.packed(rows.start, rows.stop)
         if isinstance(matrix, np.ndarray):
-            octets, seen = popcount.pack(matrix[rows], columns)
-        else:
-            octets, seen = popcount.pack(matrix[rows, columns].toarray(), slice(0, None))
-        if not popcount.is_two_valued(seen):
-            raise _NotTwoValuedError
-        signed, ones = popcount.signed_counts(octets, part.packed(rows.start, rows.stop))
-        return PartialSums(rows.stop - rows.start, signed, np.array([ones, -ones]), seen)
+            return binary_sums(matrix[rows], columns, words)
+        return binary_sums(matrix[rows, columns].toarray(), slice(0, None), words)
 
-    n, width = matrix.shape
-    best, (most, minus_fewest), seen = _reduce(block_sums, matrix.shape, signs, n_jobs, tile)
+    best, moments, seen = _reduce(block_sums, matrix.shape, signs, n_jobs, tile)
     if not popcount.is_two_valued(seen):
-        raise _NotTwoValuedError
+        raise NotTwoValuedError
+    return of_two_values(best, moments, seen, matrix.shape, signs)
+
+
+def binary_sums(block: Array, columns: slice, words: Array) -> PartialSums:
+    """Sums of the signs over each column's ones. The moments count the ones, and minus that."""
+    octets, seen = popcount.pack(block, columns)
+    if not popcount.is_two_valued(seen):
+        raise NotTwoValuedError
+    signed, ones = popcount.signed_counts(octets, words)
+    return PartialSums(len(block), signed, np.array([ones, -ones]), seen)
+
+
+def two_values(seen: int, most_ones: float) -> tuple[float, float]:
+    """The least and the greatest entry of a two-valued matrix."""
     low = {0: 1.0, popcount.ZERO: 0.0, popcount.MINUS_ONE: -1.0}[seen]
-    high = 1.0 if most else low
+    return low, 1.0 if most_ones else low
+
+
+def of_two_values(best: Floats, moments: Array, seen: int, shape: tuple[int, int], signs: Signs) -> Suprema:
+    """From the greatest of `binary_sums` over the columns."""
+    n, (most, minus_fewest) = shape[0], moments
+    low, high = two_values(seen, most)
     grid = Grid.holding(low, high, n)
     of_low, of_one = grid.squares(grid.in_steps([low, 1.0])).T
     squares = np.maximum(*(ones * of_one + (n - ones) * of_low for ones in (most, -minus_fewest)))
-    sums = 2 * best - signs.totals(n) if low < 0 else best
-    return _described(sums, (n, width), (low, high), grid, squares)
+    return described(2 * best - signs.totals(n) if low < 0 else best, shape, (low, high), grid, squares)
 
 
 def _real(matrix: Any, signs: Signs, n_jobs: int | None, tile: Tile, *, dense: bool) -> Suprema:
-    ends = _value_range(matrix, n_jobs)
+    ends = check_magnitude(*value_range(matrix, n_jobs))
     grid = Grid.holding(*ends, matrix.shape[0])
 
     def block_sums(rows: slice, columns: slice, part: Signs) -> PartialSums:
@@ -132,7 +146,7 @@ def _real(matrix: Any, signs: Signs, n_jobs: int | None, tile: Tile, *, dense: b
         return PartialSums(block.shape[0], *sums)
 
     best, squares, _ = _reduce(block_sums, matrix.shape, signs, n_jobs, tile)
-    return _described(best * grid.step, matrix.shape, ends, grid, squares)
+    return described(best * grid.step, matrix.shape, ends, grid, squares)
 
 
 def _reduce(
@@ -173,7 +187,7 @@ def _reduce(
     return best, moments, seen
 
 
-def _value_range(matrix: Any, n_jobs: int | None) -> tuple[float, float]:
+def value_range(matrix: Any, n_jobs: int | None) -> tuple[float, float]:
     """The least and the greatest entry, which must be finite."""
     if isinstance(matrix, np.ndarray):
         lines = matrix.T if matrix.flags.f_contiguous else matrix
@@ -188,7 +202,10 @@ def _value_range(matrix: Any, n_jobs: int | None) -> tuple[float, float]:
     )
     if not np.isfinite(ends).all():
         raise InputError("The matrix holds gaps (NaN) or infinities. Fill them in or drop their rows first.")
-    low, high = float(np.min(ends)), float(np.max(ends))
+    return float(np.min(ends)), float(np.max(ends))
+
+
+def check_magnitude(low: float, high: float) -> tuple[float, float]:
     if (magnitude := max(-low, high)) and not _MAGNITUDES[0] <= magnitude <= _MAGNITUDES[1]:
         raise InputError(
             f"The matrix's largest magnitude, {magnitude:g}, is too extreme to add up safely. Rescale it: "
@@ -197,7 +214,7 @@ def _value_range(matrix: Any, n_jobs: int | None) -> tuple[float, float]:
     return low, high
 
 
-def _described(
+def described(
     sums: Floats, shape: tuple[int, int], ends: tuple[float, float], grid: Grid, squares: Floats
 ) -> Suprema:
     """Add the spreads about 0 and about the middle. Like the sums, they describe the rounded matrix."""

@@ -1,6 +1,7 @@
 """The empirical Rademacher average of a matrix or a class."""
 
 import math
+import os
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
@@ -9,6 +10,7 @@ import numpy as np
 from riskbound.bounds.monte_carlo import monte_carlo_rademacher
 from riskbound.capacity.class_suprema import class_suprema
 from riskbound.capacity.matrix_suprema import as_matrix, matrix_suprema
+from riskbound.capacity.streamed_suprema import streamed_suprema
 from riskbound.capacity.suprema import Spread, Suprema
 from riskbound.classes.base import HypothesisClass, Kind
 from riskbound.classes.sample import check_sample
@@ -19,6 +21,7 @@ from riskbound.core.randomness import Seed, seed_of
 from riskbound.core.result import Result
 from riskbound.core.signs import Signs
 from riskbound.core.threads import thread_count
+from riskbound.readers.blocks import as_blocks, open_blocks
 
 MOST_ROWS_TO_ENUMERATE = 24
 _MOST_DRAWS = 10**8
@@ -72,6 +75,8 @@ def rademacher(
     """How well a set of hypotheses can fit random signs on a sample.
 
     `hypotheses` is a matrix with examples in rows and hypotheses in columns, or a class with the sample `X`.
+    A matrix is read in row blocks if it is a Dask array, a mapped array, or the path of a .npy file, a
+    Parquet file or a folder of Parquet files.
     `draws="exact"` goes through every sign vector, for up to 24 rows. `n_jobs` never changes the result.
 
     `upper` is the least of `rb.bounds.monte_carlo_rademacher` and the analytic bounds. Those are certain,
@@ -135,6 +140,10 @@ def _measure(
                 f"X goes with a hypothesis class, but this {type(hypotheses).__name__} has no supremum "
                 "method. A matrix of values needs no X."
             )
+        stored = isinstance(hypotheses, str | os.PathLike)
+        if (blocks := open_blocks(hypotheses) if stored else as_blocks(hypotheses)) is not None:
+            signs = _signs(len(blocks), draws, seed)
+            return len(blocks), signs, streamed_suprema(blocks, signs, n_jobs=n_jobs)
         matrix = as_matrix(hypotheses)
         signs = _signs(matrix.shape[0], draws, seed)
         return matrix.shape[0], signs, matrix_suprema(matrix, signs, n_jobs=n_jobs)

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from scipy import optimize, sparse
 
-from riskbound.capacity.background import in_background
 from riskbound.core.arrays import Floats, Indices, Mask
 from riskbound.core.progress import announce
+from riskbound.core.threads import in_background
 
 _LARGEST_PROGRAM = 2_000_000
 _LARGEST_INTEGER_PROGRAM = 1000

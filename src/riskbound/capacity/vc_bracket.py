@@ -7,8 +7,8 @@ from collections.abc import Callable
 from concurrent.futures import wait
 from dataclasses import dataclass
 
-from riskbound.capacity.background import in_background
 from riskbound.core.progress import announce
+from riskbound.core.threads import in_background
 
 TIME_LIMIT, INTERRUPT = "time limit", "interrupt"
 

@@ -5,9 +5,11 @@ import importlib
 import typer
 
 from riskbound.cli.command import as_command
+from riskbound.cli.interrupts import prompt_interrupts
 from riskbound.core.version import __version__
 
 COMMANDS = ("certify", "predict", "select", "plan", "capacity", "vc", "study", "verify")
+_DISTRIBUTED = ("certify", "select", "capacity", "study")
 
 
 def _print_version(asked: bool) -> None:
@@ -32,9 +34,11 @@ def build_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name in COMMANDS:
-        app.command(name)(as_command(getattr(importlib.import_module(f"riskbound.cli.{name}"), name)))
+        function = getattr(importlib.import_module(f"riskbound.cli.{name}"), name)
+        app.command(name)(as_command(function, distributed=name in _DISTRIBUTED))
     return app
 
 
 def main() -> None:
-    build_app()(prog_name="riskbound")
+    with prompt_interrupts():
+        build_app()(prog_name="riskbound")

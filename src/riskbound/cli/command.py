@@ -8,8 +8,9 @@ from typing import Any
 
 import typer
 
-from riskbound.cli.options import output_options, reading_options
+from riskbound.cli.options import Scheduler, output_options, reading_options
 from riskbound.cli.output import Output, progress_on_stderr, tell
+from riskbound.core.cluster import connected
 from riskbound.core.errors import InputError
 from riskbound.readers.options import ReadOptions
 
@@ -21,7 +22,7 @@ _BUNDLES: dict[str, tuple[Callable[..., None], Callable[..., Any]]] = {
 }
 
 
-def as_command(function: Callable[..., None]) -> Callable[..., None]:
+def as_command(function: Callable[..., None], *, distributed: bool = False) -> Callable[..., None]:
     """Wrap a command for Typer. A parameter named `reading` or `output` stands for its bundle of flags."""
     own = inspect.signature(function).parameters
     bundles = {name: inspect.signature(_BUNDLES[name][0]).parameters for name in _BUNDLES if name in own}
@@ -33,12 +34,16 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
                 arguments[name] = _BUNDLES[name][1](**{flag: arguments.pop(flag) for flag in flags})
             with progress_on_stderr(), warnings.catch_warnings():
                 warnings.showwarning = lambda message, *_, **__: tell(f"Warning: {message}")
-                function(**arguments)
+                with connected(arguments.pop("scheduler", None)):
+                    function(**arguments)
         except InputError as error:
             tell(f"Error: {error}")
             raise typer.Exit(BAD_INPUT) from None
 
     parameters = [parameter for name, parameter in own.items() if name not in bundles]
+    if distributed:
+        kind = inspect.Parameter.KEYWORD_ONLY
+        parameters.append(inspect.Parameter("scheduler", kind, default=None, annotation=Scheduler))
     parameters += [flag for flags in bundles.values() for flag in flags.values()]
     signature = inspect.Signature(
         [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]

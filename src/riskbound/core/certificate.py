@@ -12,7 +12,7 @@ from riskbound.core.result import Result
 
 @dataclass(frozen=True)
 class Recall:
-    """Of `n` certifying examples with this label, the share `empirical` was found; truly, at least `lower`."""
+    """Of `n` certifying examples with this label, a share `empirical` was found; truly, at least `lower`."""
 
     label: Any
     n: int

@@ -46,7 +46,7 @@ class Bound:
 
 @dataclass(frozen=True)
 class Statement:
-    """A further claim that holds alone at the full delta. Its value is the sum of its formulas, cut to range."""
+    """A further claim that holds alone at the full delta. Its value is its formulas' sum, cut to range."""
 
     name: str
     method: str

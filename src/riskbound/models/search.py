@@ -1,18 +1,21 @@
 """Choose and fit a named model by cross-validation, on training rows alone."""
 
-import warnings
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize_scalar
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
-from threadpoolctl import threadpool_limits
 
 from riskbound.core.arrays import Array, Floats, Indices
+from riskbound.core.cluster import map_on_cluster, on_cluster
+from riskbound.core.progress import tracked
 from riskbound.core.randomness import estimator_seed, generator
-from riskbound.core.threads import map_in_threads
+from riskbound.core.shared_settings import ignoring, on_one_core
+from riskbound.core.threads import interruptible, map_in_threads, thread_count
 from riskbound.models.candidates import Candidate, Task, candidates
 from riskbound.models.vote import ClassVote, Constant, ValueVote, class_scores, probabilities
 
@@ -43,12 +46,9 @@ def fit_named(model: str, X: Floats, y: Array, *, n_classes: int | None, seed: i
     pool, problem = candidates(model, task), _Problem(X, y, n_classes)
     if n_classes is not None and (y == y[0]).all():
         return Constant(int(y[0])), Constant.DESCRIPTION
-    with warnings.catch_warnings():
-        # An unconverged model is certified like any other.
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        weights, sharpness = _weigh(pool, problem, _VOTE_ROUNDS if model == "auto" else 1, seed)
-        kept = [int(index) for index in np.argsort(-weights, kind="stable") if weights[index] > 0]
-        members = _run(lambda index: clone(pool[index].estimator).fit(X, y), kept, len(X), "Training")
+    weights, sharpness = _weigh(pool, problem, _VOTE_ROUNDS if model == "auto" else 1, seed)
+    kept = [int(index) for index in np.argsort(-weights, kind="stable") if weights[index] > 0]
+    members = _run(lambda index: clone(pool[index].estimator).fit(X, y), kept, len(X), "Training")
     shares = tuple(float(weights[index]) for index in kept)
     description = pool[kept[0]].name
     if len(kept) > 1:
@@ -122,12 +122,15 @@ def _greedy_weights(outputs: list[Floats], truth: Floats, rounds: int) -> Floats
 
 def _run(fit: Any, jobs: list[Any], rows: int, task: str) -> list[Any]:
     """Small fits share the cores among them; a large one uses them all itself."""
-    if rows > _MOST_ROWS_TO_COMPARE // 2:
-        return map_in_threads(fit, jobs, n_jobs=1, task=task)
+    large = rows > _MOST_ROWS_TO_COMPARE // 2
 
-    def fit_on_one_core(job: Any) -> Any:
-        with threadpool_limits(1, "openmp"):
+    def quiet_fit(job: Any) -> Any:
+        # An unconverged model is certified like any other.
+        with ignoring(ConvergenceWarning), nullcontext() if large else on_one_core():
             return fit(job)
 
-    with threadpool_limits(1):
-        return map_in_threads(fit_on_one_core, jobs, task=task)
+    if on_cluster():
+        return map_on_cluster(quiet_fit, jobs, task=task)
+    if large or min(thread_count(), len(jobs)) == 1:
+        return [interruptible(partial(quiet_fit, job)) for job in tracked(task, jobs)]
+    return map_in_threads(quiet_fit, jobs, task=task)

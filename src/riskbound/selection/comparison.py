@@ -14,7 +14,11 @@ from riskbound.selection.selection import Alternative, Level
 from riskbound.selection.statements import winner_formulas
 
 DRAWS = 256
-MEASURED_CELLS = 2**27
+
+
+def measured_cells(losses: Losses) -> int:
+    """The most scores whose Rademacher average is measured: all are then in memory once more."""
+    return 2**27 if losses.real is None else 2**24
 
 
 def most_pessimistic(formulas: tuple[Formula, ...], mean: float, scale: Scale) -> float:
@@ -43,7 +47,7 @@ def alternatives(
         alternative("Hoeffding with a union bound", apply(hoeffding_gap, log_cost=math.log(tried), **shared)),
         alternative("Massart's lemma", apply(expected_rademacher_gap, rademacher=massart, **shared)),
     ]
-    if tried == losses.count and n * tried <= MEASURED_CELLS:
+    if tried == losses.count and n * tried <= measured_cells(losses):
         estimate = rademacher(losses.centred(), draws=DRAWS, rng=losses.seed).estimate / 2
         measured = apply(monte_carlo_gap, estimate=estimate, draws=DRAWS, **shared)
         found.append(alternative("measured Rademacher average", measured))

@@ -54,7 +54,7 @@ def discount(losses: Losses, names: Sequence[Name], risk: float, budget: float) 
     count, winner, others = losses.count, int(losses.ranking[0]), losses.ranking[1:]
     reserve = RESERVE * budget
     log_level = math.log(risk) + math.log(reserve) - math.log(count * (count - 1))
-    differing = disagreements(losses.bits, winner, others)
+    differing = disagreements(losses.bits, losses.ranking[:1], others)[0]
     wins = (differing + losses.errors[others] - losses.errors[winner]) // 2
     hopeless = tuple(
         (names[others[place]], int(wins[place]), int(differing[place] - wins[place]))

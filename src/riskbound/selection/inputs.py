@@ -1,5 +1,6 @@
 """The arguments of `select`, checked and turned into one matrix."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -8,9 +9,12 @@ import numpy as np
 
 from riskbound.core.arrays import Indices
 from riskbound.core.errors import InputError
+from riskbound.readers.blocks import RowBlocks, as_blocks
 from riskbound.readers.frames import as_column, as_table
 from riskbound.readers.scores.alignment import align, codes_of
+from riskbound.readers.scores.files import read_scores
 from riskbound.readers.scores.sheet import ScoreOptions, Scores, Sheet
+from riskbound.readers.scores.streamed import read_whole
 from riskbound.readers.scores.tables import refuse_summaries, table_sheets
 from riskbound.readers.table import check_names
 from riskbound.selection.selection import Name
@@ -21,6 +25,12 @@ def as_scores(scores: Any, groups: Any, fill: float | None) -> Scores:
     options = ScoreOptions(fill=fill, group=groups if isinstance(groups, str) else None)
     if isinstance(scores, Scores):
         found = scores
+    elif isinstance(scores, str | os.PathLike):
+        found = read_scores(scores, options)
+    elif (blocks := as_blocks(scores)) is not None:
+        if options.group is not None:
+            raise InputError("An array has no named columns, so give groups as one label for each row.")
+        found = Scores(blocks, None, fill=fill)
     else:
         sheets = _sheets(scores, options)
         if not sheets or not sheets[0].values.size:
@@ -31,6 +41,9 @@ def as_scores(scores: Any, groups: Any, fill: float | None) -> Scores:
     if groups is None or (options.group is not None and found is not scores):
         return found
     labels = as_column(groups, "groups")
+    if isinstance(found.values, RowBlocks):
+        sheet = Sheet(found.names, read_whole(found.values), None, notes=found.notes)
+        found = align([sheet], replace(options, fill=found.fill))
     if len(labels.values) != len(found.values):
         raise InputError(f"There are {len(found.values):,} examples but {len(labels.values):,} group labels.")
     if labels.missing.any():

@@ -1,19 +1,17 @@
-"""Scores as losses in [0, 1], gathered in one pass over row blocks. A 0/1 matrix is kept as bits."""
+"""Scores as losses in [0, 1]. A 0/1 matrix is kept as bits."""
 
-import hashlib
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from riskbound.core.arrays import Array, Floats, Indices
-from riskbound.core.errors import InputError
-from riskbound.core.progress import announce
+from riskbound.core.progress import tracked
 from riskbound.core.randomness import row_uniforms
+from riskbound.selection.columns import HeldColumns, SpilledColumns
+from riskbound.selection.pair_kernel import unpack_in_order
 
-_BLOCK_CELLS = 2**21
-_WORD = 64
+_CELLS_AT_ONCE = 2**22
 
 
 @dataclass(frozen=True)
@@ -48,15 +46,17 @@ class Losses:
 
     Attributes:
         bits: One row of 64-bit words for each candidate: its losses, rounded at random to 0 or 1.
-        real: One row for each candidate, in the random order of betting. None if the bits are the losses.
+        real: The losses themselves, or None if the bits are the losses.
         fractional: The number of examples on which some loss lies strictly between 0 and 1.
+        gaps: The number of missing scores that were filled in while gathering.
     """
 
     n: int
     seed: int
     bits: Array
-    real: Floats | None
+    real: HeldColumns | SpilledColumns | None
     fractional: int
+    gaps: int
     sha256: str
 
     @property
@@ -65,11 +65,15 @@ class Losses:
 
     @cached_property
     def errors(self) -> Indices:
-        return np.asarray(np.bitwise_count(self.bits).sum(axis=1, dtype=np.intp))
+        counts = (np.bitwise_count(self.bits[batch]) for batch in self.batches(np.arange(self.count)))
+        return np.concatenate([part.sum(axis=1, dtype=np.intp) for part in counts])
 
     @cached_property
     def totals(self) -> Floats:
-        return self.errors.astype(float) if self.real is None else self.real.sum(axis=1)
+        if self.real is None:
+            return self.errors.astype(float)
+        batches = tracked("Adding up", self.batches(np.arange(self.count)))
+        return np.concatenate([self.real.take(batch).sum(axis=1) for batch in batches])
 
     @cached_property
     def ranking(self) -> Indices:
@@ -78,78 +82,32 @@ class Losses:
 
     @cached_property
     def _order(self) -> Indices:
-        return _betting_order(self.n, self.seed)
+        return betting_order(self.n, self.seed)
 
     def shuffled(self, candidate: int) -> Floats:
         """One candidate's losses in the random order of betting."""
+        return np.asarray(self.take(np.array([candidate]))[0])
+
+    def take(self, candidates: Indices) -> Floats:
+        """The same for several, one row each."""
         if self.real is not None:
-            return np.asarray(self.real[candidate])
-        return np.unpackbits(self.bits[candidate].view(np.uint8))[self._order].astype(float)
+            return self.real.take(candidates)
+        return np.asarray(unpack_in_order(self.bits.view(np.uint8), candidates, self._order))
+
+    def batches(self, candidates: Indices) -> list[Indices]:
+        """Runs of candidates whose losses may be in memory together."""
+        size = max(1, _CELLS_AT_ONCE // self.n)
+        return [candidates[start : start + size] for start in range(0, len(candidates), size)]
 
     def centred(self) -> Array:
         """2 loss - 1, with examples in rows."""
         if self.real is not None:
-            return (2 * self.real - 1).T
+            return (2 * self.real.take(np.arange(self.count)) - 1).T
         signs = np.unpackbits(self.bits.view(np.uint8), axis=1, count=self.n).view(np.int8)
         signs *= 2
         signs -= 1
         return signs.T
 
 
-def check_scores(matrix: Array, names: Sequence[object], scale: Scale, binary: bool) -> None:
-    """Require every score to lie in the declared range, or at its ends if it was declared binary."""
-    low, high = np.array(scale.ends)
-    for start, block in _row_blocks(matrix):
-        if not low <= block.min() <= block.max() <= high:
-            outside = ~((block >= low) & (block <= high))
-            raise InputError(
-                f"{_first(block, start, names, outside)}, outside the declared range "
-                f"{low:g} to {high:g}. Give the least and the greatest possible score with --bounds A B "
-                "(bounds=). A column that is no score is named with --id or left out with --drop."
-            )
-        if binary and (between := (block != low) & (block != high)).any():
-            raise InputError(
-                f"{_first(block, start, names, between)}, but scores declared binary are {low:g} or {high:g}."
-            )
-
-
-def gather(matrix: Array, scale: Scale, seed: int) -> Losses:
-    """Pack checked scores. A row's rounding depends on the seed and its position alone, not on the blocks."""
-    n, count = matrix.shape
-    packed = np.zeros((count, -(-n // _WORD) * 8), np.uint8)
-    best, worst = np.array([scale.best, scale.worst])
-    fractional = 0
-    for start, block in _row_blocks(matrix):
-        announce("Reading the scores", start, n)
-        wrong = block == worst
-        if between := int((~wrong & (block != best)).any(axis=1).sum()):
-            fractional += between
-            wrong = row_uniforms(seed, "rounding", start, start + len(block))[:, None] < scale.losses(block)
-        packed[:, start // 8 : (start + len(block) + 7) // 8] = np.packbits(wrong, axis=0).T
-
-    digest = hashlib.sha256(f"{n}x{count}".encode())
-    real = np.empty((count, n)) if fractional else None
-    if real is None:
-        digest.update(packed.data)
-    else:
-        places = np.argsort(_betting_order(n, seed))
-        for start, block in _row_blocks(matrix):
-            losses = scale.losses(block)
-            digest.update(losses.astype("<f8", copy=False).tobytes())
-            real[:, places[start : start + len(block)]] = losses.T
-    return Losses(n, seed, packed.view(np.uint64), real, fractional, digest.hexdigest())
-
-
-def _betting_order(n: int, seed: int) -> Indices:
+def betting_order(n: int, seed: int) -> Indices:
     return np.argsort(row_uniforms(seed, "betting order", 0, n))
-
-
-def _row_blocks(matrix: Array) -> Iterator[tuple[int, Array]]:
-    rows = max(1, _BLOCK_CELLS // matrix.shape[1] // _WORD) * _WORD
-    for start in range(0, len(matrix), rows):
-        yield start, np.asarray(matrix[start : start + rows])
-
-
-def _first(block: Array, start: int, names: Sequence[object], faulty: Array) -> str:
-    row, column = divmod(int(faulty.argmax()), faulty.shape[1])
-    return f"Column {names[column]!r} has {block[row, column]} in row {start + row + 1:,}"

@@ -1,4 +1,4 @@
-"""Compiled comparisons of one candidate with many."""
+"""Compiled comparisons of some candidates with many."""
 
 import math
 
@@ -10,24 +10,44 @@ from riskbound.core.kernels import kernel
 # The default of `betting_upper`, which confirms what these kernels find.
 _CAP = 0.75
 _SLACK = 1e-9
+# 8 KiB of one candidate stay in first-level cache while the leaders pass by.
+_CACHED_WORDS = 1024
 
 
 @kernel()
-def disagreements(bits: Array, leader: int, others: Indices) -> Indices:
-    """For each other candidate, the number of rows on which exactly one of it and the leader errs."""
-    counts = np.empty(len(others), np.intp)
-    own = bits[leader]
-    for place in range(len(others)):
-        other, total = bits[others[place]], np.uint64(0)
-        for word in range(len(own)):
-            # The compiler turns these four lines into one instruction.
-            x = own[word] ^ other[word]
-            x -= (x >> np.uint64(1)) & np.uint64(0x5555555555555555)
-            x = (x & np.uint64(0x3333333333333333)) + ((x >> np.uint64(2)) & np.uint64(0x3333333333333333))
-            x = (x + (x >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
-            total += (x * np.uint64(0x0101010101010101)) >> np.uint64(56)
-        counts[place] = total
+def disagreements(bits: Array, leaders: Indices, others: Indices) -> Indices:
+    """For each leader and each other candidate, the number of rows on which exactly one of them errs."""
+    counts = np.zeros((len(leaders), len(others)), np.intp)
+    for start in range(0, bits.shape[1], _CACHED_WORDS):
+        for place in range(len(others)):
+            other = bits[others[place], start : start + _CACHED_WORDS]
+            for lead in range(len(leaders)):
+                counts[lead, place] += _differing(bits[leaders[lead], start : start + _CACHED_WORDS], other)
     return counts
+
+
+@kernel(inline="always")
+def _differing(own: Array, other: Array) -> int:
+    total = np.uint64(0)
+    for word in range(len(own)):
+        # The compiler turns these five lines into two instructions.
+        x = own[word] ^ other[word]
+        x -= (x >> np.uint64(1)) & np.uint64(0x5555555555555555)
+        x = (x & np.uint64(0x3333333333333333)) + ((x >> np.uint64(2)) & np.uint64(0x3333333333333333))
+        x = (x + (x >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
+        total += (x * np.uint64(0x0101010101010101)) >> np.uint64(56)
+    return int(np.intp(total))
+
+
+@kernel()
+def unpack_in_order(octets: Array, candidates: Indices, order: Indices) -> Floats:
+    """Each candidate's bits as 0.0 and 1.0, in the given order of the rows."""
+    losses = np.empty((len(candidates), len(order)))
+    for place in range(len(candidates)):
+        own, target = octets[candidates[place]], losses[place]
+        for step in range(len(order)):
+            target[step] = own[np.uint64(order[step] >> 3)] >> (7 - (order[step] & 7)) & 1
+    return losses
 
 
 @kernel()
@@ -52,9 +72,13 @@ def bet_pays(own: Floats, other: Floats, q: float, cost: float) -> bool:
 
 
 @kernel()
-def beaten_by_betting(real: Floats, leader: int, others: Indices, cost: float) -> Mask:
-    """For each other candidate, whether betting shows that the leader's true mean loss is the smaller."""
-    beaten = np.empty(len(others), np.bool_)
+def bets_pay(leaders: Floats, others: Floats, asked: Mask, q: float, cost: float, first_only: bool) -> Mask:
+    """`bet_pays` for the pairs asked about; with `first_only`, up to each other's first leader to win."""
+    paid = np.zeros(asked.shape, np.bool_)
     for place in range(len(others)):
-        beaten[place] = bet_pays(real[leader], real[others[place]], 0.5, cost)
-    return beaten
+        for lead in range(len(leaders)):
+            if asked[lead, place] and bet_pays(leaders[lead], others[place], q, cost):
+                paid[lead, place] = True
+                if first_only:
+                    break
+    return paid

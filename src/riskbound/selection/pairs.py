@@ -17,22 +17,24 @@ from scipy import special
 
 from riskbound.bounds.arguments import nats
 from riskbound.bounds.betting import betting_upper
-from riskbound.core.arrays import Indices, Mask
+from riskbound.core.arrays import Array, Floats, Indices, Mask
 from riskbound.core.evidence import Formula, apply
 from riskbound.core.progress import tracked
 from riskbound.core.threads import map_in_threads
 from riskbound.selection.losses import Losses
-from riskbound.selection.pair_kernel import beaten_by_betting, bet_pays, disagreements
+from riskbound.selection.pair_kernel import bet_pays, bets_pay, disagreements
 
 # The most work for one statement, as pairs times examples.
 SIGN_TEST_WORK = 10**12
 BETTING_WORK = 10**9
 LEAST_LEADERS = 8
 
-_STEPS_IN_A_PIECE = 2**23
+_LEADERS_AT_ONCE = 32
+_LEADER_CELLS = 2**23
+_BETS_IN_A_PIECE = 2**19
+_WORDS_IN_A_PIECE = 2**25
+_RIVALS_AT_ONCE = 64
 _SMALLEST_LEVEL = 1e-290
-
-Test = Callable[[int, Indices], Mask]
 
 
 @dataclass(frozen=True)
@@ -55,19 +57,23 @@ def leader_count(losses: Losses, betting: bool) -> int:
 def compare(losses: Losses, betting: bool, delta: float, log_cost: float, *, until_beaten: bool) -> Verdicts:
     """Test pairs at the level delta exp(-log_cost). With `until_beaten`, only `rivals` is complete."""
     cost = nats(delta, log_cost)
-    test = _betting_test(losses, cost) if betting else _sign_test(losses, cost)
     defeats, victories = np.zeros((2, losses.count), np.intp)
-    rivals = np.full(losses.count, -1)
-    leaders = losses.ranking[: leader_count(losses, betting)].tolist()
-    steps = losses.n if betting else losses.bits.shape[1]
-    for place, leader in enumerate(tracked("Comparing pairs", leaders)):
-        others = losses.ranking[place + 1 :]
-        open_cases = losses.totals[others] > losses.totals[leader]
-        others = others[open_cases & (rivals[others] < 0) if until_beaten else open_cases]
-        for beaten in _beaten(test, leader, others, steps):
-            defeats[beaten] += 1
-            victories[leader] += len(beaten)
-            rivals[beaten[rivals[beaten] < 0]] = leader
+    rivals, last = np.full(losses.count, -1), leader_count(losses, betting)
+    size = min(_LEADERS_AT_ONCE, max(1, _LEADER_CELLS // losses.n)) if betting else _LEADERS_AT_ONCE
+    needed = np.zeros(0 if betting else losses.n + 1, np.intp)
+    for place in tracked("Comparing pairs", range(0, last, size)):
+        leaders, others = losses.ranking[place : min(last, place + size)], losses.ranking[place + 1 :]
+        if not (others := others[rivals[others] < 0] if until_beaten else others).size:
+            break
+        behind = losses.totals[others] > losses.totals[leaders, None]
+        if betting:
+            beaten = _bets(losses, losses.take(leaders), others, behind, 0.5, cost, until_beaten)
+        else:
+            beaten = behind & _sign_tests(losses, leaders, others, cost, needed)
+        defeats[others] += beaten.sum(axis=0)
+        victories[leaders] += beaten.sum(axis=1)
+        first_time = beaten.any(axis=0) & (rivals[others] < 0)
+        rivals[others[first_time]] = leaders[beaten.argmax(axis=0)[first_time]]
     return Verdicts(defeats, victories, rivals)
 
 
@@ -83,15 +89,19 @@ def regret(losses: Losses, width: float, delta: float, log_cost: float) -> tuple
 
     Wealth rises with q, so one pass shows that a rival cannot raise the greatest bound so far.
     """
-    winner, *others = losses.ranking.tolist()
-    own, cost = losses.shuffled(winner), nats(delta, log_cost)
+    own, cost = losses.shuffled(losses.ranking[0]), nats(delta, log_cost)
     greatest, found = 0.5, None
-    for rival in tracked("Bounding the regret", others):
-        other = losses.shuffled(rival)
-        if greatest < 1 and not bet_pays(own, other, greatest, cost):
-            values = (1 + own - other) / 2
-            if (upper := betting_upper(values, delta=delta, log_cost=log_cost)) > greatest:
-                greatest, found = upper, (rival, values)
+    batches = np.split(losses.ranking, [1, *range(2, losses.count, _RIVALS_AT_ONCE)])[1:]
+    for batch in tracked("Bounding the regret", batches):
+        if greatest == 1 or not batch.size:
+            break
+        paid = _bets(losses, own[None], batch, np.ones((1, len(batch)), bool), greatest, cost, False)[0]
+        for rival in batch[~paid].tolist():
+            other = losses.shuffled(rival)
+            if greatest < 1 and not bet_pays(own, other, greatest, cost):
+                values = (1 + own - other) / 2
+                if (upper := betting_upper(values, delta=delta, log_cost=log_cost)) > greatest:
+                    greatest, found = upper, (rival, values)
     if found is None:
         return None
     inputs = {"values": found[1], "delta": delta, "log_cost": log_cost}
@@ -113,26 +123,27 @@ def wins_needed(differing: Indices, cost: float) -> Indices:
     return np.asarray(enough)
 
 
-def _beaten(test: Test, leader: int, others: Indices, steps: int) -> list[Indices]:
-    size = max(1, _STEPS_IN_A_PIECE // steps)
-    pieces = [others[start : start + size] for start in range(0, len(others), size)]
-    return map_in_threads(lambda piece: piece[test(leader, piece)], pieces, n_jobs=None if pieces[1:] else 1)
+def _in_pieces(work: Callable[[slice], Array], count: int, size: int) -> Array:
+    """One column for each of `count` candidates, worked out `size` at a time."""
+    pieces = [slice(start, start + max(1, size)) for start in range(0, count, max(1, size))]
+    return np.hstack(map_in_threads(work, pieces, n_jobs=None if pieces[1:] else 1))
 
 
-def _betting_test(losses: Losses, cost: float) -> Test:
-    return lambda leader, others: beaten_by_betting(losses.real, leader, others, cost)
+def _bets(
+    losses: Losses, leaders: Floats, others: Indices, asked: Mask, q: float, cost: float, first_only: bool
+) -> Mask:
+    def paid(piece: slice) -> Array:
+        part = np.ascontiguousarray(asked[:, piece])
+        return np.asarray(bets_pay(leaders, losses.take(others[piece]), part, q, cost, first_only))
+
+    return _in_pieces(paid, len(others), _BETS_IN_A_PIECE // leaders.size)
 
 
-def _sign_test(losses: Losses, cost: float) -> Test:
-    needed = np.zeros(losses.n + 1, np.intp)
-
-    def test(leader: int, others: Indices) -> Mask:
-        differing = disagreements(losses.bits, leader, others)
-        if (unknown := differing[needed[differing] == 0]).size:
-            # Their neighbours will be asked for soon, and one long call is cheaper than many short ones.
-            near = np.unique(np.minimum(np.unique(unknown // 64)[:, None] * 64 + np.arange(64), losses.n))
-            needed[near] = wins_needed(near, cost)
-        wins = (differing + losses.errors[others] - losses.errors[leader]) // 2
-        return np.asarray(wins >= needed[differing])
-
-    return test
+def _sign_tests(losses: Losses, leaders: Indices, others: Indices, cost: float, needed: Indices) -> Mask:
+    """`needed` remembers `wins_needed` between calls, with 0 where it is not yet known."""
+    size = _WORDS_IN_A_PIECE // (len(leaders) * losses.bits.shape[1])
+    differing = _in_pieces(lambda part: disagreements(losses.bits, leaders, others[part]), len(others), size)
+    if (unknown := np.unique(differing[needed[differing] == 0])).size:
+        needed[unknown] = wins_needed(unknown, cost)
+    wins = (differing + losses.errors[others] - losses.errors[leaders, None]) // 2
+    return np.asarray(wins >= needed[differing])

@@ -1,6 +1,7 @@
 """The best of many candidates on one test set."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 from riskbound.core.assumptions import INDEPENDENT_GROUPS, INDEPENDENT_ROWS, ONE_ATTEMPT
@@ -8,14 +9,16 @@ from riskbound.core.checks import check_count, check_delta, check_range
 from riskbound.core.errors import InputError, unknown_name
 from riskbound.core.provenance import provenance
 from riskbound.core.randomness import Seed, seed_of
+from riskbound.readers.blocks import RowBlocks, in_memory
 from riskbound.readers.scores.alignment import means_by
 from riskbound.readers.scores.sheet import Scores
 from riskbound.selection import pairs, statements
 from riskbound.selection.budget import MEAN_METHODS, Budget, budget_for
-from riskbound.selection.comparison import MEASURED_CELLS, alternatives, most_pessimistic
+from riskbound.selection.comparison import alternatives, measured_cells, most_pessimistic
 from riskbound.selection.discount import levels_of
+from riskbound.selection.gathering import ScoreRules, gather
 from riskbound.selection.inputs import as_scores, check_flag, group_codes, names_of
-from riskbound.selection.losses import Losses, Scale, check_scores, gather
+from riskbound.selection.losses import Losses, Scale
 from riskbound.selection.selection import Candidate, Evidence, Name, Selection
 
 
@@ -40,8 +43,9 @@ def select(
     and no candidate may have been built from its own or another's scores on them.
 
     Args:
-        scores: One row an example and one column a candidate: an array, a data frame or a dict of columns.
-            A column named "id" identifies the example, and its repeats are averaged.
+        scores: One row an example and one column a candidate: an array, a data frame, a dict of columns,
+            a Dask array, or the path of a file or folder as `riskbound select` takes it. A column named "id"
+            identifies the example, and its repeats are averaged.
         lower_is_better: The scores are losses.
         bounds: The least and the greatest possible score, known without looking at the scores.
         binary: Declares that only the two ends of the range can occur. Without it, 1% of delta pays for
@@ -92,7 +96,7 @@ def select(
         comparison=alternatives(losses, scale, budget, tried, winner.mean, delta),
         ledgers=budget.ledgers,
         assumptions=_assumptions(given, scale, binary, tried),
-        warnings=(*given.warnings, *_warnings(losses)),
+        warnings=(*given.warnings, *_warnings(given, losses)),
         notes=_notes(given, losses, tried, evidence.leaders),
         evidence=evidence,
         provenance=provenance(seed, losses.sha256),
@@ -107,14 +111,18 @@ def _tried(tried: int | None, listed: int) -> int:
 
 def _losses(given: Scores, names: Sequence[Name], scale: Scale, binary: bool, seed: int) -> Losses:
     low, high = scale.ends
-    check_scores(given.values, names, scale, binary and given.span is None)
+    rules = ScoreRules(names, scale, binary and given.span is None, given.fill)
     if given.span and not low <= given.span[0] <= given.span[1] <= high:
         raise InputError(
             f"Before repeats are averaged the scores run from {given.span[0]} to {given.span[1]}, outside "
             f"the declared range {low:g} to {high:g}. Give the possible range with --bounds A B (bounds=)."
         )
-    codes = group_codes(given)
-    return gather(given.values if codes is None else means_by(codes, given.values), scale, seed)
+    if isinstance(given.values, RowBlocks):
+        return gather(given.values, rules, seed)
+    if (codes := group_codes(given)) is None:
+        return gather(in_memory(given.values), rules, seed)
+    means = means_by(codes, rules.check(0, given.values)[0])
+    return gather(in_memory(means), replace(rules, binary=False), seed)
 
 
 def _candidates(losses: Losses, names: Sequence[Name], scale: Scale, budget: Budget) -> tuple[Candidate, ...]:
@@ -162,10 +170,11 @@ def _assumptions(given: Scores, scale: Scale, binary: bool, tried: int) -> tuple
     )
 
 
-def _warnings(losses: Losses) -> list[str]:
+def _warnings(given: Scores, losses: Losses) -> Iterator[str]:
+    if losses.gaps:
+        yield f"{losses.gaps:,} missing scores were counted as {given.fill:g}."
     if losses.n < 30 and losses.count > 2 * losses.n:
-        return [f"There are {losses.count:,} candidates but only {losses.n} examples. Examples go in rows."]
-    return []
+        yield f"There are {losses.count:,} candidates but only {losses.n} examples. Examples go in rows."
 
 
 def _notes(given: Scores, losses: Losses, tried: int, leaders: int) -> tuple[str, ...]:
@@ -181,8 +190,8 @@ def _notes(given: Scores, losses: Losses, tried: int, leaders: int) -> tuple[str
             f"The tied set, the ranks and the regret compare the {losses.count:,} listed candidates only. "
             f"One of the other {tried - losses.count:,} may be better."
         )
-    elif losses.n * losses.count > MEASURED_CELLS:
-        notes.append(f"The Rademacher average is not measured on more than {MEASURED_CELLS:,} scores.")
+    elif losses.n * losses.count > (most := measured_cells(losses)):
+        notes.append(f"The Rademacher average is not measured on more than {most:,} scores.")
     if leaders < losses.count:
         notes.append(
             f"Only pairs that include one of the top {leaders:,} were tested, as all pairs would take long. "

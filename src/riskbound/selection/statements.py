@@ -13,10 +13,14 @@ from riskbound.bounds.binomial import binomial_lower, binomial_upper
 from riskbound.core.arrays import Floats, Indices
 from riskbound.core.evidence import Formula, apply
 from riskbound.core.progress import tracked
+from riskbound.core.threads import map_in_threads, thread_count
 from riskbound.selection.losses import Losses, Scale
 from riskbound.selection.pair_kernel import bet_pays
 from riskbound.selection.pairs import Verdicts, compare, sign_counts
 from riskbound.selection.selection import Defeat, Level, Name
+
+_ROWS_WORTH_THREADS = 20_000
+_ROWS_AT_ONCE = 2**21
 
 
 def at(level: Level) -> dict[str, Any]:
@@ -60,9 +64,15 @@ def intervals(losses: Losses, branch: Branch, level: Level) -> tuple[Floats, Flo
         ends = np.array([[tail(count, losses.n, **at(level)) for tail in tails] for count in counts.tolist()])
         lower, upper = np.minimum(lower, ends[places, 0]), np.maximum(upper, ends[places, 1])
     if branch != "binomial":
-        columns = map(losses.shuffled, tracked("Bounding each mean", range(losses.count)))
+
+        def limits(candidate: int) -> tuple[float, float]:
+            values = losses.shuffled(candidate)
+            return betting_lower(values, **at(level)), betting_upper(values, **at(level))
+
+        # Short columns would fight over the GIL, and many threads on long ones would fill the memory.
+        threads = 1 if losses.n < _ROWS_WORTH_THREADS else min(thread_count(), 1 + _ROWS_AT_ONCE // losses.n)
         ends = np.array(
-            [[bet(one, **at(level)) for bet in (betting_lower, betting_upper)] for one in columns]
+            map_in_threads(limits, range(losses.count), n_jobs=threads, task="Bounding each mean")
         )
         lower, upper = np.minimum(lower, ends[:, 0]), np.maximum(upper, ends[:, 1])
     return lower, upper

@@ -4,16 +4,18 @@ import math
 import numbers
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from typing import Any, TypeAlias
 
 import numpy as np
 from scipy.special import bdtrc
-from threadpoolctl import threadpool_limits
 
 from riskbound.core.arrays import Array
 from riskbound.core.checks import check_count
+from riskbound.core.cluster import on_cluster
 from riskbound.core.errors import InputError
 from riskbound.core.progress import announce, listening
+from riskbound.core.shared_settings import on_one_core
 from riskbound.core.threads import thread_count
 
 Trial: TypeAlias = Callable[[np.random.Generator, int], Any]
@@ -32,10 +34,12 @@ def run_trials(trial: Trial, trials: int, key: int, *, n_jobs: int | None = 1, t
     """Stack what trial(generator, index) returns. Each index has its own stream, whoever runs it.
 
     With `n_jobs=None`, workers start only if the first trials show that the rest are worth their start-up.
+    Under joblib's Dask backend every trial goes to the cluster.
     """
     workers, results, start = thread_count(n_jobs), [], 0.0
-    with threadpool_limits(1):
-        for index in range(trials if n_jobs is None or workers == 1 else 0):
+    start_here = (n_jobs is None or workers == 1) and not on_cluster()
+    with on_one_core():
+        for index in range(trials if start_here else 0):
             results += _batch(trial, key, [index])
             announce(task, index + 1, trials)
             # The first trial pays for imports and compilation, so it is not timed.
@@ -57,12 +61,13 @@ def _batch(trial: Trial, key: int, indices: Iterable[int]) -> list[Any]:
 
 
 def _in_workers(trial: Trial, key: int, indices: range, workers: int) -> Iterator[list[Any]]:
-    from joblib import Parallel, delayed, parallel_config
+    from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 
+    workers = max(2, effective_n_jobs(-1)) if on_cluster() else workers
     size = math.ceil(len(indices) / (workers * _BATCHES_A_WORKER))
     batches = [indices[start : start + size] for start in range(0, len(indices), size)]
-    with parallel_config("loky", inner_max_num_threads=1):
-        pool = Parallel(min(workers, len(batches)), return_as="generator")
+    with nullcontext() if on_cluster() else parallel_config("loky", inner_max_num_threads=1):
+        pool = Parallel(max(2, min(workers, len(batches))), return_as="generator")
         yield from pool(delayed(_batch)(trial, key, batch) for batch in batches)
 
 

@@ -11,9 +11,11 @@ import numpy as np
 from riskbound.core.arrays import Array, Floats, Indices, Mask
 from riskbound.core.errors import InputError
 from riskbound.core.progress import tracked
+from riskbound.readers.blocks import RowBlocks
 from riskbound.readers.options import ReadOptions
 from riskbound.readers.scores import ScoreOptions, Scores, read_scores
-from riskbound.readers.scores.alignment import means_by
+from riskbound.readers.scores.alignment import align, means_by
+from riskbound.readers.scores.sheet import Sheet
 from riskbound.selection.inputs import as_scores, group_codes
 from riskbound.verification.audit import ROUNDING, Audit, check_names
 from riskbound.verification.board import Board, wins_needed
@@ -78,6 +80,8 @@ def _scores(board: Board, data: Any, groups: Any) -> Scores:
         reading = ReadOptions(**layout.get("reading", {}))
         data = read_scores(sources, ScoreOptions(fill=board.worst, **flags), reading)
     scores = as_scores(data, groups, board.worst)
+    if isinstance(scores.values, RowBlocks):
+        scores = align([Sheet(scores.names, scores.values.whole(), None)], ScoreOptions(fill=board.worst))
     if scores.groups is None and board.selection["rows"] == len(scores.values) > board.n:
         raise InputError("This selection was made with groups: give them (groups=, or --group).")
     return scores
@@ -85,7 +89,8 @@ def _scores(board: Board, data: Any, groups: Any) -> Scores:
 
 def _gather(audit: Audit, board: Board, scores: Scores) -> _Losses | None:
     codes, origin = group_codes(scores), board.selection["provenance"]
-    matrix = scores.values if codes is None else means_by(codes, scores.values)
+    matrix = np.asarray(scores.values)
+    matrix = matrix if codes is None else means_by(codes, matrix)
     (n, count), seed = matrix.shape, origin["seed"]
     step, levels, order = (
         max(1, _BLOCK_CELLS // count // 8) * 8,

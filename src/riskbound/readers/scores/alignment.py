@@ -10,7 +10,7 @@ from riskbound.core.errors import InputError, listed
 from riskbound.readers.limits import check_shape
 from riskbound.readers.scores.sheet import ScoreOptions, Scores, Sheet
 
-_HOW_TO_FILL = (
+HOW_TO_FILL = (
     "Dropping them could bias the means. "
     'Score them, or count them as the worst with --missing worst (missing="worst").'
 )
@@ -114,7 +114,7 @@ def _count_gaps(sheet: Sheet, options: ScoreOptions) -> int:
         owner = repr(sheet.names[column]) if sheet.names else f"column {column}"
         place = f"example {sheet.ids[row][:80]!r}" if sheet.ids else f"row {row + 1:,}"
         raise InputError(
-            f"{count:,} of {gaps.size:,} scores are missing, the first for {owner} in {place}. {_HOW_TO_FILL}"
+            f"{count:,} of {gaps.size:,} scores are missing, the first for {owner} in {place}. {HOW_TO_FILL}"
         )
     return count
 

@@ -18,6 +18,7 @@ from riskbound.readers.options import ReadOptions
 from riskbound.readers.scores import logs
 from riskbound.readers.scores.alignment import align
 from riskbound.readers.scores.sheet import ScoreOptions, Scores, Sheet
+from riskbound.readers.scores.streamed import streamed_scores
 from riskbound.readers.scores.tables import table_sheets
 from riskbound.readers.source import Source, decode, read_bytes, source_name, source_suffix
 
@@ -32,11 +33,14 @@ def read_scores(
     """Read and align the scores in files or folders, for `rb.select`.
 
     A file is a wide or a long table, one candidate's column, or a log of lm-evaluation-harness, Inspect or
-    promptfoo. A folder stands for the logs below it, or else for the files in it. Whatever is ambiguous or
-    missing raises `InputError`, which names the option that settles it.
+    promptfoo. A folder stands for the logs below it, or else for the files in it. A large .npy
+    or Parquet file, and a folder with the Parquet parts of one wide table, are streamed. Whatever is
+    ambiguous or missing raises `InputError`, which names the option that settles it.
     """
     options, reading = options or ScoreOptions(), reading or ReadOptions()
     given = [sources] if isinstance(sources, str | os.PathLike) else sources
+    if len(given) == 1 and (streamed := streamed_scores(os.fspath(given[0]), options, reading)):
+        return streamed
     paths = [path for source in given for path in _files_in(os.fspath(source))]
     if not paths:
         raise InputError("There are no files of scores.")
@@ -152,7 +156,8 @@ def _named(sheets: list[Sheet], *, several: bool) -> list[Sheet]:
         if width > 1:
             raise InputError(
                 f"Several files have the columns {listed(taken)}. If each file is one candidate, "
-                "name its score with --metric. If they hold different examples, join them into one file."
+                "name its score with --metric. If they hold different examples, join them into one file, "
+                "or give a folder of Parquet parts."
             )
         return (file if per_source[sheet.source] == 1 else f"{file}: {taken[0]}",)
 

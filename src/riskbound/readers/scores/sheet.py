@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from riskbound.core.arrays import Array
 from riskbound.core.errors import InputError, listed, unknown_name
+from riskbound.readers.blocks import RowBlocks
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,15 +58,17 @@ class Scores:
     """One row for each example and one column for each candidate, ready for `rb.select`.
 
     `span` is the least and the greatest score before repeats were averaged, or None without repeats.
-    `notes` say what was read, and `warnings` what was filled in or left out.
+    `notes` say what was read, and `warnings` what was filled in or left out. Streamed values have no
+    groups, and may still have gaps, which count as `fill`.
     """
 
-    values: Array
+    values: Array | RowBlocks
     names: tuple[str, ...] | None
     groups: Sequence[str] | None = None
     span: tuple[float, float] | None = None
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    fill: float | None = None
 
 
 def choose(kind: str, found: Iterable[str], asked: str | None, flag: str) -> str:

@@ -25,7 +25,7 @@ def refuse_summaries(names: Iterable[object]) -> None:
         raise InputError(
             "These are per-fold scores (cv_results_). Folds share training rows, and a refit is another "
             "model, so they bound nothing. Fit each candidate once, score every example of a held-out "
-            "set, and give one column for each candidate."
+            "set, and give one column for each candidate. rb.CertifiedSearch does all of that."
         )
     if {"number", "state", "datetime_start"} <= set(spelled):
         raise InputError(
@@ -38,7 +38,8 @@ def table_sheets(table: Table, options: ScoreOptions) -> list[Sheet]:
     """One sheet for a wide table, and one for each candidate of a long table."""
     refuse_summaries(table.names)
     table = table.drop(options.drop)
-    id_name, candidate = options.id or _id_column(table, options), options.candidate or _long_column(table)
+    id_name = id_column(table.names, options, named=table.named)
+    candidate = options.candidate or _long_column(table)
     ids, groups, owners = (
         None if name is None else _labels(table.column(name)) for name in (id_name, options.group, candidate)
     )
@@ -69,12 +70,14 @@ def _at(labels: list[str], rows: list[int]) -> list[str]:
     return [labels[row] for row in rows]
 
 
-def _id_column(table: Table, options: ScoreOptions) -> str | None:
-    named = {name.lower(): name for name in table.names if name not in (options.candidate, options.metric)}
-    unnamed = table.names[0] if table.named and table.names and table.names[0] in _UNNAMED else None
-    if "column2" in table.names:  # The names are the user's own numbering.
+def id_column(names: Sequence[str], options: ScoreOptions, *, named: bool = True) -> str | None:
+    if options.id:
+        return options.id
+    lowered = {name.lower(): name for name in names if name not in (options.candidate, options.metric)}
+    unnamed = names[0] if named and names and names[0] in _UNNAMED else None
+    if "column2" in names:  # The names are the user's own numbering.
         unnamed = None
-    found = next((named[name] for name in _ID_NAMES if name in named), None)
+    found = next((lowered[name] for name in _ID_NAMES if name in lowered), None)
     if found is not None and unnamed is not None:
         raise InputError(
             f"Both {found!r} and the unnamed first column could identify the example. "

@@ -1,0 +1,59 @@
+"""Settings of the whole process, changed for a while by calls that may overlap in several threads."""
+
+import os
+import threading
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from typing import Any
+
+
+class SharedSetting:
+    """The first thread to enter makes the setting, and the last to leave undoes it.
+
+    If each saved and restored it alone, one could save another's change and so leave it behind for good.
+    """
+
+    def __init__(self, make: Callable[[], AbstractContextManager[Any]]) -> None:
+        self._make, self._undo = make, ExitStack()
+        self._holders, self._lock = 0, threading.Lock()
+        if hasattr(os, "register_at_fork"):
+            acquire, release = self._lock.acquire, self._lock.release
+            os.register_at_fork(before=acquire, after_in_parent=release, after_in_child=release)
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._holders:
+                self._undo.enter_context(self._make())
+            self._holders += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._holders -= 1
+            if not self._holders:
+                self._undo.close()
+
+
+def _one_thread(library: str) -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api=library).limit(limits=1)
+
+
+_ONE_BLAS_THREAD = SharedSetting(lambda: _one_thread("blas"))
+_SAVED_FILTERS = SharedSetting(warnings.catch_warnings)
+
+
+@contextmanager
+def on_one_core() -> Iterator[None]:
+    """Keep BLAS and OpenMP to one thread. OpenMP's limit belongs to the calling thread alone."""
+    with _ONE_BLAS_THREAD, _one_thread("openmp"):
+        yield
+
+
+@contextmanager
+def ignoring(category: type[Warning], module: str = "") -> Iterator[None]:
+    """Hide warnings of a kind, or only those of them that come from modules whose names start so."""
+    with _SAVED_FILTERS:
+        warnings.filterwarnings("ignore", category=category, module=module)
+        yield
