@@ -33,7 +33,7 @@ def harness_task(source: str) -> str:
 def harness_sheets(lines: Sequence[Record], source: str, options: ScoreOptions) -> list[Sheet]:
     """A log has one line for each document and filter. The model's name is that of its folder."""
     kept = choose("filter", (line.get("filter", "none") for line in lines), options.filter, "--filter")
-    documents = {spell(line["doc_id"]): line for line in lines}
+    documents = _documents(lines)
     lines = [line for line in lines if line.get("filter", "none") == kept]
     metrics = (name for line in lines for name in line.get("metrics") or _unlisted_metrics(line))
     metric = choose("metric", metrics, options.metric, "--metric")
@@ -64,7 +64,7 @@ def inspect_sheets(log: Record, options: ScoreOptions) -> list[Sheet]:
     values = [_score(one.get(metric), metric) for one in scores]
     metadata = {example: sample.get("metadata") for example, sample in zip(ids, samples, strict=True)}
     seen, epochs = Counter(ids), (run.get("config") or {}).get("epochs") or 1
-    planned = [spell(example) for example in (run.get("dataset") or {}).get("sample_ids") or seen]
+    planned = _planned(log) or list(seen)
     if epochs > max(1000, len(samples)):
         raise InputError(f"The log plans {epochs:,} epochs but holds only {len(samples):,} samples.")
     absent = [example for example in planned for _ in range(epochs - seen[example])]
@@ -75,7 +75,7 @@ def inspect_sheets(log: Record, options: ScoreOptions) -> list[Sheet]:
             ids + absent,
             _groups([metadata.get(example) for example in ids + absent], options),
             task=str(run.get("task", "")),
-            notes=(f"Inspect, scorer {metric!r}",),
+            notes=(f"Inspect, scorer {metric!r}", *_reducer_notes(run, epochs)),
         )
     ]
 
@@ -128,9 +128,39 @@ def _groups(fields: Sequence[Record | None], options: ScoreOptions) -> list[str]
     return [spell(known[options.group]) for known in fields if known]
 
 
+def _documents(lines: Sequence[Record]) -> dict[str, Record]:
+    documents: dict[str, Record] = {}
+    for line in lines:
+        example = spell(line["doc_id"])
+        if documents.setdefault(example, line).get("doc_hash") != line.get("doc_hash"):
+            raise InputError(
+                f"doc_id {example} names two different documents, as if logs of several tasks were joined. "
+                "Give the logs as separate files, and pool them with --task."
+            )
+    return documents
+
+
 def _unlisted_metrics(line: Record) -> list[str]:
     """Older logs do not list their metrics."""
     return [name for name in line if name not in _HARNESS_FIELDS and not name.endswith("_hash")]
+
+
+def _planned(log: Record) -> list[str]:
+    """Older logs do not list the planned samples, so they must show in another way that none is absent."""
+    if listed := (log["eval"].get("dataset") or {}).get("sample_ids"):
+        return [spell(example) for example in listed]
+    total = (log.get("results") or {}).get("total_samples") or 0
+    if log.get("status", "success") != "success" or total > len(log["samples"]):
+        raise InputError(
+            "The run did not finish, and the log does not say which samples are missing. "
+            "Complete it with inspect eval-retry."
+        )
+    return []
+
+
+def _reducer_notes(run: Record, epochs: int) -> list[str]:
+    others = [name for name in (run.get("config") or {}).get("epochs_reducer") or () if name != "mean"]
+    return [f"the mean over epochs, not the log's {name!r}" for name in others if epochs > 1]
 
 
 def _inspect_scores(sample: Record) -> dict[str, Any]:
@@ -154,7 +184,9 @@ def _variables(row: Record) -> Record:
 
 
 def _promptfoo_example(row: Record) -> str:
-    return json.dumps(_variables(row) or _test_case(row), sort_keys=True, ensure_ascii=False)
+    """Without variables, the test itself, less the parts in which a run may mark its repeats."""
+    test = {name: part for name, part in _test_case(row).items() if name not in ("vars", "metadata")}
+    return json.dumps(_variables(row) or test, sort_keys=True, ensure_ascii=False)
 
 
 def _promptfoo_score(row: Record, metric: str) -> float:

@@ -49,13 +49,18 @@ def _side(selection: Selection) -> str:
     return "at most" if selection.lower_is_better else "at least"
 
 
-def _name(name: Name, *, brief: bool = False) -> str:
-    """Long names differ at either end, so the middle gives way."""
+def _name(name: Name) -> str:
     text = f"column {name}" if isinstance(name, int) else name
-    text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-    if not brief or len(text) <= _NAME_LENGTH:
-        return text
-    return f"{text[:15]}...{text[18 - _NAME_LENGTH :]}"
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def _brief_names(shown: Sequence[Candidate]) -> list[str]:
+    """The middle of a long name gives way, unless only the middle tells it from another."""
+    names = [_name(one.name) for one in shown]
+    cut = [
+        name if len(name) <= _NAME_LENGTH else f"{name[:15]}...{name[18 - _NAME_LENGTH :]}" for name in names
+    ]
+    return [short if cut.count(short) == 1 else name for name, short in zip(names, cut, strict=True)]
 
 
 def _claim(selection: Selection) -> str:
@@ -92,16 +97,17 @@ def _facts(selection: Selection) -> Facts:
 def _ranking(selection: Selection, shown: Sequence[Candidate], *, brief: bool) -> Grid:
     low, high = min(one.lower for one in shown), max(one.upper for one in shown)
     score = partial(_score, selection)
+    names = _brief_names(shown) if brief else [_name(one.name) for one in shown]
     rows: list[list[str | Bar]] = [
         [
-            _name(one.name, brief=brief),
+            name,
             score(one.mean),
             f"{score(one.lower, 'down')} to {score(one.upper, 'up')}",
             Bar(*((end - low) / (high - low or 1) for end in (one.lower, one.mean, one.upper))),
             f"{one.best_rank:,}-{one.worst_rank:,}",
             "no" if one.defeat else "yes",
         ]
-        for one in shown
+        for name, one in zip(names, shown, strict=True)
     ]
     note = (
         f"The intervals hold all at once with {confidence(selection.delta)} confidence, and so do the ranks."
@@ -143,7 +149,7 @@ def _forest(selection: Selection, shown: Sequence[Candidate], ax: "Axes") -> Non
             ax.hlines(rows, [one.lower for _, one in part], [one.upper for _, one in part], color=colour)
             ax.plot([one.mean for _, one in part], rows, "o", color=colour, markersize=4, label=label)
     ax.plot([selection.winner_bound], [0], "|", color="C3", markersize=12, label="the winner's bound")
-    ax.set_yticks(range(len(shown)), [_name(one.name, brief=True) for one in shown], fontsize=8)
+    ax.set_yticks(range(len(shown)), _brief_names(shown), fontsize=8)
     ax.set_ylim(len(shown) - 0.5, -0.8)
     count = len(selection.candidates)
     ax.set_xlabel("Mean score" + (f" (the top {len(shown)} of {count:,})" if len(shown) < count else ""))
