@@ -163,12 +163,23 @@ def _warnings(values: Floats, problem: Problem, probabilities: bool) -> tuple[st
             f"{clipped:,} of {values.size:,} predictions lie outside {low:g} to {high:g} and were clipped "
             "before blending. The bound is for the blend that does the same, as predict does."
         )
-    if problem.loss.predicts != "value" and not probabilities and 0 <= values.min() <= values.max() <= 1:
+    if problem.loss.predicts == "value":
+        return tuple(warnings)
+    if not probabilities and values.min() >= 0:
         warnings.append(
-            "Every score lies between 0 and 1, yet any score above 0 predicts the second label. "
+            "No score is below 0, yet any score above 0 predicts the second label. "
             "For probabilities or 0/1 votes give probabilities=True."
         )
+    elif _all_point_backwards(problem):
+        warnings.append(
+            f"Every predictor is on the wrong side more often than not. The positive label is "
+            f"{problem.sample.labels[1]!r}; if that is not meant, give labels=(negative, positive)."
+        )
     return tuple(warnings)
+
+
+def _all_point_backwards(problem: Problem) -> bool:
+    return bool((problem.targets @ np.sign(problem.values) < 0).all())
 
 
 def _notes(problem: Problem) -> tuple[str, ...]:

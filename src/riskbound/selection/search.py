@@ -1,16 +1,19 @@
 """A parameter search whose winner comes with a bound that has paid for the search."""
 
 import copy
+import numbers
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier, is_regressor
 from sklearn.exceptions import FitFailedWarning
+from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.model_selection import ParameterGrid
-from sklearn.utils import get_tags, indexable
+from sklearn.utils import _safe_indexing, get_tags, indexable
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.parallel import Parallel, delayed
@@ -82,12 +85,14 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, *, groups: Any = None) -> Self:
         """Run the search. Rows of one group stay on one side of the split, and each group counts once."""
+        self._check_arguments()
         delta, seed, loss = check_delta(self.delta), _seed(self.random_state), self._checked_loss()
         settings, candidates = self._candidates(seed)
         X, y = self._checked_data(X, y)
-        sample = make_sample(X, y, loss=loss, groups=groups)
+        sample = make_sample(None, y, loss=loss, groups=groups)
         test, training = sample.split(self._held_out_count(sample), seed, "hold-out")
-        columns, leaders = self._run(candidates, training.X, y[training.origin], test)
+        test = replace(test, X=_safe_indexing(X, test.origin))
+        columns, leaders = self._run(candidates, _safe_indexing(X, training.origin), y[training.origin], test)
 
         names = {_name(index, settings[index]): index for index in columns}
         self.selection_ = select(
@@ -105,7 +110,13 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         self.best_params_ = settings[self.best_index_]
         self.best_estimator_ = leaders[self.best_index_]
         self.certificate_ = winner_certificate(
-            self.best_estimator_, columns[self.best_index_], self.selection_, sample, test, seed
+            self.best_estimator_,
+            columns[self.best_index_],
+            self.selection_,
+            _with_readable_rows(sample, X),
+            test,
+            seed,
+            frozen=any(map(_has_frozen_part, candidates)),
         )
         self._fitted_loss = loss
         return self
@@ -164,6 +175,14 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         loss = self._fitted_loss
         return np.clip(output, *loss.prediction_range) if loss.predicts == kind else output
 
+    def _check_arguments(self) -> None:
+        if isinstance(self.estimator, type) or not hasattr(self.estimator, "__sklearn_tags__"):
+            raise InputError(
+                f"estimator must be a scikit-learn estimator, such as SVC(), not {self.estimator!r:.60}."
+            )
+        if self.n_jobs is not None and (not isinstance(self.n_jobs, numbers.Integral) or self.n_jobs == 0):
+            raise InputError(f"n_jobs must be None or a whole number other than 0, not {self.n_jobs!r}.")
+
     def _checked_loss(self) -> Loss:
         loss = loss_named(self.loss, self.target_range)
         if is_regressor(self.estimator) and loss.predicts != "value":
@@ -173,7 +192,9 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     def _candidates(self, seed: int) -> tuple[list[dict[str, Any]], list[Any]]:
         try:
             settings = list(ParameterGrid(self.param_grid))
-            fresh = [clone(self.estimator).set_params(**clone(one, safe=False)) for one in settings]
+            fresh = [clone(self.estimator) for _ in settings]
+            for candidate, setting in zip(fresh, settings, strict=True):
+                candidate.set_params(**clone(setting, safe=False))
         except (TypeError, ValueError) as error:
             raise InputError(f"The grid does not fit the estimator: {first_line(error)}") from error
         if not settings:
@@ -185,11 +206,13 @@ class CertifiedSearch(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     def _checked_data(self, X: Any, y: Any) -> tuple[Any, Array]:
         if y is None:
             raise InputError("CertifiedSearch requires y to be passed, but the target y is None.")
+        if X is None or type(X) in (str, dict):
+            raise InputError(f"X must be an array, a data frame or a list of rows, not {type(X).__name__}.")
         try:
             X, y = indexable(X, column_or_1d(y, warn=True))
             if is_classifier(self.estimator):
                 check_classification_targets(y)
-        except ValueError as error:
+        except (TypeError, ValueError) as error:
             raise InputError(first_line(error)) from error
         return X, y
 
@@ -227,9 +250,22 @@ def _fit_and_score(candidate: Any, X: Any, y: Array, test: Sample) -> tuple[Any,
     try:
         model = clone(candidate)
         model.fit(copy.deepcopy(X), y.copy())
-        return model, losses_of(model, test.take(np.arange(test.n_rows)))
+        return model, losses_of(model, replace(test, X=copy.deepcopy(test.X)))
     except Exception as error:
         return error
+
+
+def _with_readable_rows(sample: Sample, X: Any) -> Sample:
+    """The certificate hashes and inspects a table. Cells that hold lists or objects are left out of that."""
+    whole = replace(sample, X=X)
+    try:
+        return whole if not whole.is_tabular or whole.table.columns else sample
+    except InputError:
+        return sample
+
+
+def _has_frozen_part(candidate: Any) -> bool:
+    return any(isinstance(part, FrozenEstimator) for part in (candidate, *candidate.get_params().values()))
 
 
 def _report(failures: list[Exception], tried: int) -> None:

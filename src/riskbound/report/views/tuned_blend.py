@@ -23,6 +23,7 @@ def page(blend: TunedBlend) -> Page:
         claim += " This is vacuous: it holds for every model."
     unit = "rows" if blend.n == blend.rows else "groups"
     facts = [
+        *_rule(blend),
         (
             "Observed",
             f"{show(blend.empirical, 'nearest')} on {blend.n:,} {unit}, which also tuned the weights",
@@ -77,6 +78,12 @@ def page(blend: TunedBlend) -> Page:
     height = 1.4 + 0.3 * len(_heaviest(blend))
     figure = Figure("The weights", lambda ax: _draw(ax, blend), (7.0, height))
     return Page("Tuned blend", claim, blocks, [figure], details)
+
+
+def _rule(blend: TunedBlend) -> list[tuple[str, str]]:
+    if not blend.labels:
+        return []
+    return [("Rule", f"{blend.labels[1]} if the blended score > 0, else {blend.labels[0]}")]
 
 
 def _heaviest(blend: TunedBlend) -> list[tuple[str, float]]:

@@ -1,0 +1,117 @@
+"""Which threshold `tune_threshold` picks, what it reports, and what it refuses."""
+
+import json
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import riskbound as rb
+from riskbound import report
+
+
+def tied_scores(seed, n=400):
+    rng = np.random.default_rng(seed)
+    y = rng.integers(2, size=n)
+    return np.round(rng.normal(size=n) + 2 * y, 1), y
+
+
+def exact_upper(errors, n, delta):
+    return stats.beta.isf(delta, errors + 1, n - errors)
+
+
+def mistakes(predicted, y):
+    return int((predicted > y).sum()), int((predicted < y).sum())
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("limits", [(None, None), (0.1, None), (None, 0.1), (0.17, 0.5), (0.5, 0.17)])
+def test_no_other_threshold_does_better(limits, seed):
+    scores, y = tied_scores(seed)
+    tuned = rb.tune_threshold(scores, y, max_false_positive_rate=limits[0], max_false_negative_rate=limits[1])
+    made = mistakes(tuned.predict(scores), y)
+    assert made == (tuned.false_positive_rate.errors, tuned.false_negative_rate.errors)
+    level = 0.05 if None in limits else 0.025
+    allowed = [
+        n if limit is None else (exact_upper(np.arange(n), n, level) <= limit).sum() - 1
+        for n, limit in zip(np.bincount(y), limits, strict=True)
+    ]
+    every = np.array([mistakes(scores > cut, y) for cut in [-np.inf, *scores]])
+    kept = every[(every <= allowed).all(axis=1)]
+    weights = [1, 1] if limits.count(None) != 1 else [limit is None for limit in limits]
+    assert list(made) in kept.tolist()
+    assert np.dot(made, weights) == (kept @ weights).min()
+
+
+def test_the_bounds_are_the_theorems_values():
+    scores, y = np.arange(2000.0), np.repeat([0, 1], 1000)
+    tuned = rb.tune_threshold(scores, y, max_false_positive_rate=0.01)
+    assert tuned.false_positive_rate.upper == pytest.approx(exact_upper(4, 1000, 0.05))
+    assert tuned.false_negative_rate.upper == pytest.approx(exact_upper(0, 1000, 0.05))
+    assert tuned.error.upper == pytest.approx(exact_upper(4, 1999, 0.05 / 2001))
+    harmonic = (1 / np.arange(1, 1001)).sum()
+    free = rb.tune_threshold(scores, y).false_positive_rate
+    assert free.upper == pytest.approx(exact_upper(0, 1000, 0.025 / harmonic))
+
+
+def test_two_limits_share_delta():
+    scores, y = np.arange(2000.0), np.repeat([0, 1], 1000)
+    tuned = rb.tune_threshold(scores, y, max_false_positive_rate=0.01, max_false_negative_rate=0.01)
+    assert tuned.false_positive_rate.upper == pytest.approx(exact_upper(3, 1000, 0.025))
+    assert [charge.delta for charge in tuned.false_negative_rate.ledger] == pytest.approx([0.025, 0.025])
+
+
+def test_the_rows_that_a_refusal_asks_for_are_enough():
+    def tune(negatives):
+        return rb.tune_threshold(range(negatives + 1), [0] * negatives + [1], max_false_positive_rate=0.01)
+
+    with pytest.raises(rb.InputError, match="at least 299 independent negatives"):
+        tune(298)
+    assert tune(299).false_positive_rate.upper <= 0.01
+
+
+def test_the_threshold_keeps_its_side_of_float32_scores():
+    scores, y = tied_scores(0)
+    scores = scores.astype(np.float32)
+    tuned = rb.tune_threshold(scores, y, max_false_negative_rate=0.1)
+    assert mistakes(scores > tuned.threshold, y)[1] == tuned.false_negative_rate.errors
+
+
+def test_labels_set_the_positive_class():
+    scores, y = tied_scores(0)
+    words = np.where(y, "fraud", "ok")
+    assert "labels=(negative, positive)" in rb.tune_threshold(scores, words).notes[-1]
+    tuned = rb.tune_threshold(scores, words, labels=("ok", "fraud"))
+    assert tuned.error == rb.tune_threshold(scores, y).error
+    assert tuned.predict([-9, 9]).tolist() == ["ok", "fraud"]
+
+
+def test_an_absent_class_is_vacuous_and_still_shows():
+    tuned = rb.tune_threshold(range(50), [1] * 50, labels=(0, 1))
+    assert (tuned.threshold, tuned.false_positive_rate.upper) == (-np.inf, 1)
+    assert "there are no negatives" in str(tuned)
+    assert "image/svg" in report.as_html(tuned)
+    assert json.loads(json.dumps(tuned.to_dict(), allow_nan=False))["error"]["errors"] == 0
+
+
+@pytest.mark.parametrize(
+    ("scores", "y", "options", "message"),
+    [
+        ([], [], {}, "no rows"),
+        ([1, 2, 3], [0, 1], {}, "3 scores"),
+        ([1, np.nan], [0, 1], {}, "row 2"),
+        ([np.inf, 1], [0, 1], {}, "row 1"),
+        ([[1, 2], [3, 4]], [0, 1], {}, "one column"),
+        ([1, 2], [0, None], {}, "missing"),
+        ([1, 2], [1, 1], {}, "labels="),
+        ([1, 2, 3], [0, 1, 2], {}, "two classes"),
+        ([1, 2], [0, 1], {"groups": [7, 7]}, "two independent"),
+        ([1, 2], [0, 1], {"max_false_positive_rate": 0}, "max_false_positive_rate"),
+        ([1, 2], [0, 1], {"max_false_negative_rate": 5}, "max_false_negative_rate"),
+        ([1, 2], [0, 1], {"delta": 1}, "delta"),
+        (*tied_scores(0), {"max_false_positive_rate": 0.05, "max_false_negative_rate": 0.05}, "both limits"),
+    ],
+)
+def test_bad_input_names_its_cause(scores, y, options, message):
+    with pytest.raises(rb.InputError, match=message):
+        rb.tune_threshold(scores, y, **options)
