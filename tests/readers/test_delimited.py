@@ -191,3 +191,20 @@ def test_a_wide_table(read):
     table = read(frame.to_csv(index=False))
     assert table.names[-1] == "9999"
     assert np.array_equal(table.numbers(), frame.to_numpy())
+
+
+@pytest.mark.parametrize("name", ["data.tsv", "data.txt"])
+@pytest.mark.parametrize("texts", [['"so good', "meh", 'a 5"'], ['"Great" he said', '"whole"', 'a "b"']])
+def test_tab_separated_text_without_quoting_keeps_every_row(read, cells, name, texts):
+    table = read("text\ty\n" + "".join(f"{text}\t{row}\n" for row, text in enumerate(texts)), name)
+    assert cells(table) == {"text": texts, "y": [0, 1, 2]}
+    assert "quotes kept as text" in table.describe()
+
+
+def test_tab_separated_text_with_quoting_is_unquoted(read, cells):
+    table = read('text\ty\n"a\nb"\t0\n"c\td"\t1\n"5"" disk"\t2\n')
+    assert cells(table) == {"text": ["a\nb", "c\td", '5" disk'], "y": [0, 1, 2]}
+
+
+def test_lines_that_quotes_join_are_counted(read):
+    assert "2 line breaks inside quotes in 'b'" in read('a,b\n1,"x\n2,y\n3,z"\n4,w\n5,v\n').notes

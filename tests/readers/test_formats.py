@@ -259,3 +259,15 @@ def test_bad_options(read, options):
 
 def test_keywords_override_options(read):
     assert read("a;b\n1;2\n", options=ReadOptions(separator=","), separator=";").names == ("a", "b")
+
+
+@pytest.mark.parametrize("orient", ["columns", "split", "index"])
+def test_json_that_is_not_laid_out_in_records_is_refused(read, orient):
+    with pytest.raises(InputError, match='orient="records"'):
+        read(pd.DataFrame({"a": [1, 2], "y": ["u", "v"]}).to_json(orient=orient), "data.json")
+
+
+def test_a_formula_that_was_never_computed_is_said_to_be_a_gap(read, cells):
+    table = read(workbook(data=[["a", "b"], [1, 2], [3, "=A3+1"], [5, 6]]), "data.xlsx")
+    assert cells(table)["b"] == [2, None, 6]
+    assert "formulas without a saved result" in table.describe()

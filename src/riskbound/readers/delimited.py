@@ -7,7 +7,7 @@ from itertools import islice
 import duckdb
 import numpy as np
 
-from riskbound.core.errors import InputError
+from riskbound.core.errors import InputError, listed
 from riskbound.readers import dialect
 from riskbound.readers.cells import MAX_SPELLINGS, CellReader
 from riskbound.readers.engine import Connection, database, fetch, first_line
@@ -31,13 +31,18 @@ def read(text: str, options: ReadOptions) -> Table:
     if hint := _EXCEL_HINT.match(text):
         separator, text, line = separator or hint[1].strip('"'), text[hint.end() :], line + 1
     separator = separator or dialect.find_separator(text, options.decimal)
-    if separator == " ":
+    bare_quotes = separator == "\t" and dialect.has_bare_quotes(text)
+    if bare_quotes:
+        text = dialect.with_quotes_as_text(text)
+    elif separator == " ":
         text = dialect.single_spaced(text)
     elif separator == dialect.ONE_COLUMN:
         text = re.sub(r"(?m)^ +$", "", text)
     layout = find_layout(dialect.head(dialect.rows(text, separator, line)), options)
     body = _Body(_after_lines(text, layout.sample[0].line - line), separator, layout)
     table = body.table(cell_reader(layout, options, body.place))
+    if bare_quotes:
+        table = table.noting("quotes kept as text, since every line is a row")
     if options.separator or separator in (",", dialect.ONE_COLUMN):
         return table
     return table.noting(f"separated by {dialect.SEPARATORS.get(separator, repr(separator))}")
@@ -73,8 +78,14 @@ class _Body:
                 raise InputError(f"Cannot split the rows: {first_line(error, path)}.") from error
             names = column_names(self.layout, self._filled(connection))
             columns = _columns(connection, names, reader, n_rows)
-        breaks = sum(_line_breaks(column) for column in columns) if lines > n_rows else 0
-        return assemble(columns, self.layout, reader, max(0, lines - n_rows - breaks))
+        breaks = {column.name: _line_breaks(column) for column in columns if lines > n_rows}
+        table = assemble(columns, self.layout, reader, max(0, lines - n_rows - sum(breaks.values())))
+        if not (broken := [name for name, count in breaks.items() if count]):
+            return table
+        # Two stray quotes would swallow the rows between them.
+        return table.noting(
+            f"{counted(sum(breaks.values()), 'line break')} inside quotes in {listed(broken)}"
+        )
 
     def _load(self, connection: Connection, path: str) -> int:
         """Make the table `cells`. A cell that a row lacks is NULL, and an empty one is ''."""

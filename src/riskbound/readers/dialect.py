@@ -16,6 +16,8 @@ from riskbound.readers.notation import is_number
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 ONE_COLUMN = "\x1f"
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_OPEN_QUOTE = re.compile(r'(?<![^\t\n]) *+"(?!(?:[^"\t\n]|"")*+" *+(?![^\t\n]))')
+_QUOTE_FIRST = re.compile(r'(?<![^\t\n]) *+"[^\t\n]*')
 _TRIAL_ROWS = 200
 
 
@@ -62,6 +64,21 @@ def unpadded(text: str, separator: str) -> str:
     if '  "' not in text:
         return text
     return re.sub(rf'(?m)(?:^|(?<={re.escape(separator)})) *+("(?:[^"]++|"")*+")', r"\1", text)
+
+
+def has_bare_quotes(text: str) -> bool:
+    """Whether tab-separated text was written without quoting, as the TSV standard has it.
+
+    Then a cell opens a quote that it does not close, although every line is a whole row.
+    """
+    if '"' not in text or not _OPEN_QUOTE.search(text):
+        return False
+    return len({line.count("\t") for line in text.split("\n") if line.strip()}) == 1
+
+
+def with_quotes_as_text(text: str) -> str:
+    """Tab-separated text in which each cell that starts with a quote is quoted."""
+    return _QUOTE_FIRST.sub(lambda cell: '"' + cell[0].replace('"', '""') + '"', text)
 
 
 def find_separator(text: str, decimal: str | None) -> str:

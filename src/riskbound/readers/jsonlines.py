@@ -80,5 +80,7 @@ def _table(connection: Connection, options: ReadOptions) -> Table:
         columns.append(reader.column(name, cells))
         if next(filter(None, cells), "").startswith(("{", "[")):
             nested.append(name)
+    if n_rows == 1 and nested == names:
+        raise InputError(f'The file is one object of nested values. {_SHAPE}: in pandas, orient="records".')
     notes = (f"nested values read as text in {listed(nested)}",) if nested else ()
     return Table(tuple(columns), n_rows, notes=(*notes, *reader.notes))

@@ -2,6 +2,7 @@
 
 import datetime
 import io
+import re
 import unicodedata
 import warnings
 import zipfile
@@ -21,6 +22,9 @@ from riskbound.readers.options import ReadOptions
 from riskbound.readers.table import Table
 
 _MAX_SHEET_ROWS = 2**20
+# Programs that write formulas leave computing them to the spreadsheet. Empty text is a result.
+_UNCOMPUTED = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
+_UNCOMPUTED_NOTE = "formulas without a saved result read as gaps (open the workbook and save it)"
 
 
 class _Stored(str):
@@ -43,6 +47,10 @@ def read(data: bytes, options: ReadOptions) -> Table:
 def _sheet(data: bytes, options: ReadOptions) -> tuple[list[Row], list[str]]:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         check_expansion(len(data), sum(member.file_size for member in archive.infolist()))
+        parts = (archive.read(name) for name in archive.namelist() if name.startswith("xl/worksheets/"))
+        notes = [_UNCOMPUTED_NOTE] * any(
+            b"</f>" in part and _UNCOMPUTED.search(part) is not None for part in parts
+        )
     with closing(openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)) as book:
         sheets = {sheet.title: sheet for sheet in book.worksheets}
         skip = options.skip_rows or 0
@@ -50,7 +58,7 @@ def _sheet(data: bytes, options: ReadOptions) -> tuple[list[Row], list[str]]:
         if name not in sheets:
             raise unknown_name("sheet", name, sheets)
         chosen = options.sheet is None and len(sheets) > 1
-        return list(_rows(sheets[name], skip)), [f"sheet {name!r} (see --sheet)"] if chosen else []
+        return list(_rows(sheets[name], skip)), [f"sheet {name!r} (see --sheet)"] * chosen + notes
 
 
 def _only_table(sheets: dict[str, Any], skip: int) -> str:
