@@ -1,3 +1,4 @@
+import contextlib
 import json
 import zipfile
 
@@ -5,6 +6,8 @@ import numpy as np
 import pytest
 from sklearn.base import BaseEstimator
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 import riskbound as rb
 from riskbound.models.candidates import Task, candidates
@@ -98,3 +101,38 @@ def test_a_model_that_needs_pickle_is_refused_and_the_old_file_kept(tmp_path):
     with pytest.raises(rb.InputError, match="Cannot save"):
         rb.save(estimator, path)
     assert path.read_bytes() == before
+
+
+def test_an_edited_model_is_refused(tmp_path):
+    _, path = saved(tmp_path, model="stump")
+    rewrite_manifest(path, lambda text: text.replace('"yes"', '"maybe"'))
+    with pytest.raises(rb.InputError, match="edited after it was saved"):
+        rb.load(path)
+
+
+def test_any_damaged_byte_is_refused_or_harmless(tmp_path):
+    certificate, path = saved(tmp_path, model="stump")
+    whole, expected = path.read_bytes(), certificate.model.predict(TABLE.X).tolist()
+    for place in range(len(whole)):
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 0x41]) + whole[place + 1 :])
+        with contextlib.suppress(rb.InputError):
+            assert rb.load(path).predict(TABLE.X).tolist() == expected
+
+
+def test_a_function_named_in_the_file_is_not_loaded(tmp_path):
+    estimator = make_pipeline(FunctionTransformer(print), KNeighborsClassifier())
+    rb.save(estimator, tmp_path / "model")
+    with pytest.raises(rb.InputError, match=r"builtins\.print.*could run code"):
+        rb.load(tmp_path / "model")
+
+
+def test_an_interrupted_save_leaves_the_old_file_alone(tmp_path, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    _, path = saved(tmp_path, model="stump")
+    before = path.read_bytes()
+    monkeypatch.setattr("os.fsync", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        rb.save(KNeighborsClassifier(), path)
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [before]

@@ -1,6 +1,7 @@
 """Saved models: a ZIP file of JSON, plain arrays and skops archives. Loading runs no code from the file."""
 
 import dataclasses
+import hashlib
 import importlib
 import io
 import json
@@ -28,14 +29,17 @@ MAX_UNPACKED_BYTES = 8 * 2**30
 
 _MANIFEST = "model.json"
 _PACKAGES_WITH_STORABLE_TYPES = ("riskbound.models", "riskbound.classes")
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, RecursionError)
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError),
+    *(ArithmeticError, AttributeError, LookupError, TypeError, ValueError),
+)
 
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
     """Write a model, or a certificate's model, with its preprocessing. An old file stays whole on failure."""
     members: dict[str, bytes] = {}
     tree = _pack(_as_model(model), members)
-    manifest = {"format": FORMAT, "riskbound": __version__, "model": tree}
+    manifest = {"format": FORMAT, "riskbound": __version__, "model": tree, "sha256": _digest(tree)}
     if any(name.endswith(".skops") for name in members):
         manifest["scikit-learn"] = scikit_learn_version()
     stream = io.BytesIO()
@@ -61,10 +65,12 @@ def load(path: str | os.PathLike[str], *, trusted: Iterable[str] = ()) -> Model:
             model = _unpack(
                 manifest["model"], archive, [trusted] if isinstance(trusted, str) else list(trusted)
             )
+        if manifest.get("sha256") not in (None, _digest(manifest["model"])):
+            raise InputError(f"{path} was edited after it was saved, so it is not the certified model.")
     except InputError:
         raise
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+        raise InputError(f"Cannot read {path}: {error.strerror or 'it is damaged'}.") from error
     except _DAMAGE as error:
         raise InputError(f"{path} is not a model saved by riskbound, or is damaged ({error}).") from error
     if not isinstance(model, Model):
@@ -80,6 +86,11 @@ def _as_model(model: Any) -> Model:
     if not hasattr(model, "predict"):
         raise InputError(f"Cannot save {describe_estimator(model)}: it has no predict method.")
     return model if isinstance(model, Model) else wrapped(model, ZeroOne())
+
+
+def _digest(tree: Any) -> str:
+    """ZIP's checksums catch damage to the file. This catches a manifest that was edited and packed again."""
+    return hashlib.sha256(json.dumps(tree, sort_keys=True).encode()).hexdigest()
 
 
 def _check_versions(manifest: dict[str, Any], path: object) -> None:
