@@ -11,6 +11,7 @@ from markdown_it import MarkdownIt
 from matplotlib.figure import Figure
 
 import riskbound as rb
+from riskbound.cli.output import Output
 from riskbound.report import latex, markdown, page, plots
 from riskbound.report.numbers import number, percent
 
@@ -104,3 +105,10 @@ def test_the_report_names_its_data_and_rounds_theorems_to_the_safe_side(certific
 def test_quotes_and_list_numbers_stay_as_typed():
     assert latex.escape("!`a''\"") == r"!\textasciigrave{}a'{}'\texttt{\char34}"
     assert MarkdownIt().render(markdown.escape("1. first")) == "<p>1. first</p>\n"
+
+
+def test_a_result_is_redirected_as_utf_8_whatever_the_code_page(monkeypatch):
+    stream = io.BytesIO()
+    monkeypatch.setattr("sys.stdout", io.TextIOWrapper(stream, "cp1252"))
+    Output(json=False, report=None).show(rb.certify_predictions(["模型"], ["模型"]))
+    assert "模型" in stream.getvalue().decode()

@@ -1,5 +1,6 @@
 """Results go to standard output; progress, warnings and errors go to standard error."""
 
+import io
 import json
 import sys
 import time
@@ -8,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from riskbound.core.errors import InputError
 from riskbound.core.files import check_writable, write_atomically
 from riskbound.core.progress import listening
 
@@ -39,12 +41,24 @@ class Output:
             tell(f"Warning: {warning}")
         _clear_progress()
         if self.json:
-            print(json.dumps(result.to_dict(), indent=2, allow_nan=False))
+            print_out(json.dumps(result.to_dict(), indent=2, allow_nan=False) + "\n")
         else:
             _print_page(result)
         if self.report is not None:
             write_atomically(self.report, result.to_html().encode())
             tell(f"Wrote {self.report}")
+
+
+def print_out(text: str) -> None:
+    """Write to standard output. A file or pipe gets UTF-8, as a Windows code page lacks most characters."""
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        print(text, end="", flush=True)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"Cannot write the result: {error.strerror}.") from error
 
 
 def tell(message: str) -> None:
@@ -89,4 +103,4 @@ def _print_page(result: "Result") -> None:
     if sys.stdout.isatty():
         terminal.show(page, Console())
     else:
-        print(terminal.render(page))
+        print_out(terminal.render(page) + "\n")
