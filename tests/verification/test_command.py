@@ -175,3 +175,8 @@ def test_junk_anywhere_gives_an_answer_or_a_message(name):
         except rb.InputError:
             refused += 1
     assert 0 < refused < 60
+
+
+def test_a_certificate_is_read_from_standard_input():
+    assert run("verify", "-", stdin=json.dumps(issued("counts")[0])).stdout.startswith("Verified")
+    assert "not both" in run("verify", "-", "--data", "-", stdin="{}").stderr

@@ -275,3 +275,51 @@ def test_features_that_are_no_table_are_recounted_and_said_to_be_outside_the_has
     result = rb.verify(rb.certify(rows, LABELS, model=LogisticRegression()), X=rows, y=LABELS)
     assert (result.failed, result.recounted) == ((), True)
     assert any("not in the hash" in finding.reason for finding in result.trusted)
+
+
+def with_only(record, function, **inputs):
+    """A certificate whose one route, and its twin in the comparison, is another theorem."""
+    formula = {"function": function, "inputs": {}, "offset": 0.0, "scale": record["loss_range"][1]}
+    recomputed(formula, delta=record["delta"], **inputs)
+    bound = {**record["routes"][0], "formula": formula, "upper": formula["value"]}
+    bound["terms"][2]["value"] = formula["value"] - record["empirical"]
+    return {**record, "upper": formula["value"], "routes": [bound], "comparison": [bound]}
+
+
+def test_held_out_rows_cannot_be_given_another_theorem():
+    record = rb.certify_counts(1500, 5000).to_dict()
+    forged = with_only(record, "empirical_bernstein_upper", mean=0.3, variance=0.0, n=5000)
+    assert forged["upper"] < record["upper"]
+    assert "must be binomial_upper" in failures(forged)
+
+
+@pytest.mark.parametrize("name", ["held-out", "held-out-values"])
+def test_a_variance_must_be_that_of_the_losses(name):
+    record, _ = issued(name)
+    bound = next(one for one in record["comparison"] if "variance" in one["formula"]["inputs"])
+    recomputed(bound["formula"], variance=0.0)
+    bound["upper"] = bound["formula"]["value"]
+    bound["terms"][2]["value"] = bound["upper"] - record["empirical"]
+    assert "variance is 0.0, but the losses have" in failures(record)
+
+
+def test_a_search_cannot_invent_its_count_of_rounded_losses():
+    record, given = issued("held-out-values")
+    record["provenance"]["tried"] = 1
+    forged = with_only(record, "binomial_upper", errors=0, n=record["n"], log_cost=0.0)
+    assert "*.formula.inputs.errors" in trusted_fields(rb.verify(forged))
+    assert "errors is 0, but the recount gives" in failures(forged, **given)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_search_with_a_few_fractional_losses_is_recounted(seed):
+    groups = np.r_[np.arange(220), np.arange(20)][::-1]
+    search = rb.CertifiedSearch(LogisticRegression(), {"C": [1e-4, 1]}, holdout=0.5, random_state=seed)
+    certificate = search.fit(X[:, 1:], LABELS, groups=groups).certificate_
+    assert search.selection_.evidence.branch == "both"
+    assert rb.verify(certificate, X=X[:, 1:], y=LABELS, groups=groups).failed == ()
+
+
+def test_the_verdict_says_when_the_bound_rests_on_an_unchecked_class():
+    assert "size of its class" in str(rb.verify(issued("occam-tree")[0])).splitlines()[0]
+    assert "size of its class" not in str(rb.verify(issued("held-out")[0]))

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def verify(
     certificate: Annotated[
-        str, Argument(metavar="CERTIFICATE.json", help="What certify or select printed with --json.")
+        str, Argument(metavar="CERTIFICATE.json", help="What certify or select printed with --json, or -.")
     ],
     *,
     data: Annotated[
@@ -39,6 +39,8 @@ def verify(
     from riskbound.verification.document import read_document
     from riskbound.verification.verify import verify as check
 
+    if certificate == "-" and "-" in (data or ()):
+        raise InputError("Standard input can hold the certificate or the data, but not both.")
     document = read_document(certificate)
     roles = {"target": target, "drop": drop, "group": group, "predictions": predictions}
     flags: dict[str, Any] = {name: value for name, value in roles.items() if value is not None}

@@ -225,8 +225,9 @@ def _link_count(audit: Audit, field: str, formula: Json, mean: float, setting: S
     """The cases in which a theorem's count is not simply the errors on its rows."""
     name, inputs = formula["function"], formula["inputs"]
     errors, size = round(mean * inputs["n"]), inputs.get("size", 0)
-    rounded = setting.tried or (name == "hypergeometric_upper" and not setting.on_labels)
-    if rounded and not setting.counts_errors:
+    if setting.tried and not setting.counts_errors:
+        return  # A count of randomly rounded losses, which only the recount can check.
+    if name == "hypergeometric_upper" and not (setting.on_labels or setting.counts_errors):
         audit.trust(_SURROGATE, f"{field}.inputs.errors")
     elif name == "pick_to_learn_upper":
         audit.require(size >= errors, f"{field}.inputs.size", f"is {size}, but includes the {errors} errors")

@@ -32,6 +32,8 @@ def check_certificate(audit: Audit, certificate: Json) -> None:
     ):
         for index, route in enumerate(certificate["routes"]):
             check_bound(audit, f"routes.{index}", route, setting)
+        if setting.held_out:
+            _check_paid_theorem(audit, certificate["routes"][0]["formula"], setting)
     with audit.check("ledger", "The shares add up to at most delta, and no route runs at more than its own."):
         audit.ledger("ledger", certificate["ledger"], certificate["delta"])
         (_check_search if setting.tried else _check_shares)(audit, certificate)
@@ -96,6 +98,25 @@ def _check_headline(audit: Audit, certificate: Json, setting: Setting) -> None:
         audit.near("empirical", setting.empirical, total / setting.n, "the total loss over n is")
 
 
+def _check_paid_theorem(audit: Audit, formula: Json, setting: Setting) -> None:
+    """The loss fixes the theorem for held-out rows. One that was picked afterwards is not paid for."""
+    if setting.counts_errors:
+        allowed = ["binomial_upper"]
+    else:
+        allowed = ["binomial_upper", "betting_upper"] if setting.tried else ["automatic_upper"]
+    fixed = formula["function"] in allowed and "cap" not in formula["inputs"]
+    audit.require(fixed, "routes.0.formula", f"must be {' or '.join(allowed)}, with its usual settings")
+
+
+def _check_variance(audit: Audit, field: str, variance: float, paid: Json) -> None:
+    """The paid route records the losses, or their count."""
+    if "values" in paid:
+        found = float(np.var(paid["values"], ddof=1))
+    else:
+        found = paid["errors"] * (paid["n"] - paid["errors"]) / (paid["n"] * (paid["n"] - 1))
+    audit.near(field, variance, found, "the losses have", 1)
+
+
 def _check_shares(audit: Audit, certificate: Json) -> None:
     routes, ledger = certificate["routes"], certificate["ledger"]
     if audit.same("ledger", len(ledger), len(routes), "its length must be the number of routes,"):
@@ -111,6 +132,7 @@ def _check_search(audit: Audit, certificate: Json) -> None:
     tried, share = certificate["provenance"]["tried"], certificate["ledger"][-1]["delta"]
     audit.same("routes", len(certificate["routes"]), 1, "the number of routes of a search is")
     audit.require(certificate["rows"]["held_out"], "rows.held_out", "is false, but a search holds rows out")
+    audit.trust("How many settings were tried, and what the others scored.", "provenance.tried")
     inputs, field = certificate["routes"][0]["formula"]["inputs"], "routes.0.formula.inputs"
     if close(inputs["delta"], share):
         audit.near(f"{field}.log_cost", inputs["log_cost"], math.log(tried), "the settings tried cost")
@@ -132,6 +154,9 @@ def _check_comparison(audit: Audit, certificate: Json, setting: Setting) -> None
             check_share(audit, f"{field}.formula", formula, delta)
         else:
             audit.require(formula["inputs"]["delta"] <= delta, f"{field}.formula", "runs at more than delta")
+        if "variance" in formula["inputs"]:
+            paid = certificate["routes"][0]["formula"]["inputs"]
+            _check_variance(audit, f"{field}.formula.inputs.variance", formula["inputs"]["variance"], paid)
         if setting.tried and formula["function"] == "hoeffding_gap":
             cost = formula["inputs"]["log_cost"]
             audit.near(f"{field}.formula.inputs.log_cost", cost, math.log(setting.tried), "the settings cost")

@@ -6,13 +6,13 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from importlib import resources
-from pathlib import Path
 from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError, validators
 
 from riskbound.core.errors import InputError
 from riskbound.core.result import FORMAT, Result, plain
+from riskbound.readers.source import Source, read_bytes, source_name
 from riskbound.verification.audit import Json
 from riskbound.verification.result import Finding
 
@@ -28,7 +28,7 @@ def read_document(source: Any) -> Json:
     """A result, its dictionary or its file, as plain data of a kind and a format that can be verified."""
     try:
         if isinstance(source, str | os.PathLike):
-            document = _parse(Path(source))
+            document = _parse(source)
         elif isinstance(source, Result | Mapping):
             document = source.to_dict() if isinstance(source, Result) else plain(source)
         else:
@@ -69,12 +69,8 @@ def schema() -> dict[str, Any]:
     return dict(json.loads(text))
 
 
-def _parse(path: Path) -> Any:
-    try:
-        with path.open("rb") as stream:
-            content = stream.read(MAX_BYTES + 1)
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot read {path!s:.200}: {getattr(error, 'strerror', error)}.") from error
+def _parse(source: Source) -> Any:
+    content, path = read_bytes(source), source_name(source)
     if len(content) > MAX_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_BYTES >> 30} GiB for a certificate.")
     try:

@@ -20,7 +20,7 @@ from riskbound.readers.table import Column
 from riskbound.verification.audit import Audit, Json, root_fault
 from riskbound.verification.certificate_checks import known_loss
 from riskbound.verification.theorems import automatic_upper
-from riskbound.verification.wealth import betting_order
+from riskbound.verification.wealth import betting_order, rounding_levels
 
 # Another machine's linear algebra moves real predictions in their last digits.
 _PREDICTION_ROUNDING = 1e-7
@@ -181,6 +181,9 @@ def _check_losses(audit: Audit, certificate: Json, rows: Sample, losses: Floats)
                 found = unit[betting_order(len(unit), origin["seed"])] if shuffled else unit
                 agree = np.abs(found - inputs["values"]).max() <= _PREDICTION_ROUNDING
                 audit.require(agree, f"{field}.values", "are not the model's losses on these rows, in order")
+            elif "tried" in origin and "errors" in inputs:
+                rounded = int((unit > rounding_levels(len(unit), origin["seed"])).sum())
+                audit.same(f"{field}.errors", inputs["errors"], rounded, "the recount gives")
 
 
 def _check_recalls(audit: Audit, certificate: Json, rows: Sample, losses: Floats) -> None:

@@ -123,7 +123,10 @@ def _verify_certificate(
 
 def _verify_tuned(audit: Audit, tuned: Json, given: "Given | None") -> bool:
     (check_blend if tuned["result"] == "tuned-blend" else check_threshold)(audit, tuned)
-    audit.trust("That the labels and any limits were fixed before the data were seen.", "labels.*", "*.limit")
+    audit.trust(
+        "That the labels, any limits and the shares of delta were fixed before the data were seen.",
+        *("labels.*", "*.limit"),
+    )
     if given is not None and not audit.failed:
         from riskbound.verification.tuned_recount import recount_tuned
 
@@ -151,6 +154,7 @@ def _trust_certificate(audit: Audit, certificate: Json, hashed: bool, recounted:
     if not recounted:
         fields = ["recalls.*.label", "provenance.loss_parameters.*"]
         fields += ["recalls.*"] * (rows["groups"] is not None)
+        fields += ["*.formula.inputs.errors"] * ("tried" in origin)
         how = "" if origin["data_sha256"] is None else " Give the data and the model to count them again."
         audit.trust(
             f"The model's losses. Figures that were all computed from false ones would pass.{how}", *fields

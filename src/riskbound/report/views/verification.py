@@ -1,6 +1,7 @@
 """The layout of a re-check."""
 
 from riskbound.report.page import Bullets, Facts, Page
+from riskbound.verification.bound_checks import CAPACITY
 from riskbound.verification.result import Verification
 
 _MOST_FAILURES = 20
@@ -28,6 +29,9 @@ def _verdict(result: Verification) -> str:
         return (
             f"FAILED: do not rely on this {result.subject}. {count:,} check{'s' * (count > 1)} did not pass."
         )
-    if result.recounted:
-        return f"Verified: the {result.subject} is consistent, and its losses were counted again."
-    return f"Verified: the {result.subject} is consistent. Its losses were not counted again."
+    recount = (
+        ", and its losses were counted again." if result.recounted else ". Its losses were not counted again."
+    )
+    rests_on_class = any(one.reason == CAPACITY for one in result.trusted)
+    caveat = " The bound rests on the size of its class, which was not checked." if rests_on_class else ""
+    return f"Verified: the {result.subject} is consistent{recount}{caveat}"
