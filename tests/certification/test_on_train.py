@@ -11,7 +11,7 @@ from sklearn import ensemble, linear_model, preprocessing, svm
 from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.feature_selection import SelectKBest
+from sklearn.feature_selection import SelectKBest, VarianceThreshold
 from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -43,7 +43,7 @@ def certified(estimator, X=X, y=Y, **options):
 
 
 def name(value):
-    return " ".join(repr(value).split())[:70] if hasattr(value, "fit") else None
+    return " ".join(repr(value).split(" at 0x")[0].split())[:70] if hasattr(value, "fit") else None
 
 
 LINEAR = {COUNT: 0.04, "PAC-Bayes margin, L2 ball": 0.15, "margin, L2 ball": 0.4, "margin, L1 ball": 0.5}
@@ -277,6 +277,35 @@ def test_a_search_pays_for_its_candidates():
     assert not can_account_for(GridSearchCV(svm.SVC(), {"kernel": ["rbf", "sigmoid"]}))
 
 
+def test_categories_are_named_by_the_few_rows_that_hold_them_all():
+    labels = np.arange(600) % 3 == 0
+    rows = np.repeat(np.arange(600)[:, None] % 3, 10, axis=1)
+    certificate = certified(make_pipeline(OneHotEncoder(), LogisticRegression()), rows, labels)
+    growth, cost = rb.bounds.halfspace_log_growth(5 * 597, 20), rb.bounds.subset_cost(3, 600)
+    assert certificate.upper == rb.bounds.hypergeometric_upper(
+        0, 597, ghost=4 * 597, log_growth=growth, log_cost=cost
+    )
+
+
+def test_a_filled_gap_cannot_name_the_category_that_fills_it():
+    rows = np.array([[np.nan], [0], [0], [1]] * 100)
+    pipeline = make_pipeline(SimpleImputer(strategy="most_frequent"), OneHotEncoder(), LogisticRegression())
+    assert certified(pipeline, rows, rows[:, 0] == 1).routes[0].formula.inputs["n"] == 400 - 3
+
+
+def test_a_branch_that_picks_no_column_is_ignored():
+    columns = ColumnTransformer([("numbers", StandardScaler(), [0, 1]), ("words", OneHotEncoder(), [])])
+    plain = certified(make_pipeline(StandardScaler(), svm.SVC()), X[:500], Y[:500])
+    assert certified(make_pipeline(columns, svm.SVC()), X[:500], Y[:500]).upper == pytest.approx(plain.upper)
+
+
+def test_a_vacuous_margin_bound_blames_the_capacity():
+    certificate = certified(LogisticRegression(), *noise(np.random.default_rng(9), 100, 300))
+    bound = next(route for route in certificate.comparison if route.method == "margin, L2 ball")
+    terms = {term.name: term.value for term in bound.terms}
+    assert terms["observed"] < 0.2 < 1 < terms["capacity"]
+
+
 def test_groups_count_once():
     rows, labels = np.repeat(X[:50], 10, axis=0), np.repeat(Y[:50], 10)
     certificate = certified(STUMP, rows, labels, groups=np.repeat(np.arange(50), 10))
@@ -361,6 +390,8 @@ def test_refusals_that_need_the_fit():
         certified(
             make_pipeline(SimpleImputer(), svm.SVC()), with_gaps(np.random.default_rng(0), rows), labels
         )
+    with pytest.raises(rb.InputError, match="gaps that no step fills"):
+        certified(make_pipeline(VarianceThreshold(), LogisticRegression()), rows * [1, np.nan], labels)
     with pytest.raises(rb.InputError, match="is a classifier"):
         certified(svm.SVC(C=100), rows, labels, loss="absolute", target_range=(0, 1))
     with pytest.raises(rb.InputError, match="no classes"):

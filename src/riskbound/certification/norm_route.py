@@ -20,6 +20,7 @@ from riskbound.models.membership.forms import Ball, integer_cost
 _MARGIN_STEPS_PER_OCTAVE = 2
 _RADIUS_STEPS_PER_OCTAVE = 8
 _DRAWS = 500
+_SMALLEST_MARGIN = 1e-12
 # A radius at which the capacity term is below this share of the loss's range gains nothing by shrinking.
 _NEGLIGIBLE = 1e-3
 
@@ -37,13 +38,19 @@ def margin_routes(
         average = _average(ball, seed)
         unit = margins / ball.radius if ball.radius > 0 else np.zeros(len(margins))
         last = math.floor(_MARGIN_STEPS_PER_OCTAVE * math.log2(0.5 / average))
-        routes = []
-        for step in range(last - 8 * _MARGIN_STEPS_PER_OCTAVE, last + 1):
+
+        def at(step: int) -> Route:
             radius = 2 ** (step / _MARGIN_STEPS_PER_OCTAVE)
             ramp = float(np.clip(1 - radius * unit, 0, 1).mean())
             cost = log_cost + ball.log_cost + integer_cost(step)
-            routes.append(_route("margin", ball, average, ramp, radius, 1.0, len(margins), cost))
-        return routes
+            return _route("margin", ball, average, ramp, radius, 1.0, len(margins), cost)
+
+        routes = [at(step) for step in range(last - 8 * _MARGIN_STEPS_PER_OCTAVE, last + 1)]
+        typical = float(np.median(np.abs(unit)))
+        if typical < _SMALLEST_MARGIN or any(route.formula(delta).value < 1 for route in routes):
+            return routes
+        # The least vacuous bound has a tiny radius and blames the observed loss. Show the capacity instead.
+        return [at(math.ceil(-_MARGIN_STEPS_PER_OCTAVE * math.log2(typical)))]
 
     return best_of_each_name(balls, candidates, delta)
 

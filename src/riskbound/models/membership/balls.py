@@ -22,7 +22,11 @@ def with_best_constant(ball_at: Callable[[float], Ball], typical_square: float) 
 
     Every integer j is paid for, so the result hardly depends on the units of the data.
     """
-    if not math.isfinite(typical_square):
+    if math.isnan(typical_square):
+        raise InputError(
+            "A column has gaps that no step fills. Start the pipeline with a SimpleImputer, or hold rows out."
+        )
+    if math.isinf(typical_square):
         raise InputError("The features are too large to square. Rescale them, or hold rows out instead.")
     middle = round(math.log2(typical_square) / 2) if typical_square > 1e-200 else 0
     balls = {power: ball_at(2.0**power) for power in range(middle - 3, middle + 3)}

@@ -47,26 +47,19 @@ def gap_words_cost(encoder: Encoder) -> float:
 
 def encoded(encoder: Encoder, X: Any) -> Features:
     """The encoder's output, described through the raw columns."""
-    parts = [
-        _category(column) if isinstance(feature, CategoryFeature) else _number(feature, column)
-        for feature, column in zip(encoder.features, _columns(encoder, X), strict=True)
-    ]
+    pairs = list(zip(encoder.features, _columns(encoder, X), strict=True))
+    parts = [_number(feature, column) for feature, column in pairs if isinstance(feature, NumericFeature)]
     # Naming the columns with gaps, and the categories, costs less all at once than column by column.
-    whole, numeric = joined(parts, encoder(X)), [part for part in parts if part.basis is not None]
-    cost = bounds.subset_cost(sum(part.gaps for part in numeric), len(numeric)) if numeric else 0.0
-    if texts := len(parts) - len(numeric):
-        cost += bounds.named_categories_cost(whole.naming_rows, whole.n_rows, features=texts)
-    return replace(whole, fixed=False, log_cost=cost)
+    cost = bounds.subset_cost(sum(part.gaps for part in parts), len(parts)) if parts else 0.0
+    if texts := [column.texts() for feature, column in pairs if isinstance(feature, CategoryFeature)]:
+        parts.append(categorised(Features(np.column_stack(texts), True, len(texts), False, None, 0, None)))
+        cost += parts[-1].log_cost
+    return replace(joined(parts, encoder(X)), fixed=False, log_cost=cost)
 
 
 def _columns(encoder: Encoder, X: Any) -> tuple[Column, ...]:
     names = tuple(feature.name for feature in encoder.features)
     return matching_columns(as_table(X), names, encoder.named).columns
-
-
-def _category(column: Column) -> Features:
-    texts = column.texts()
-    return categorised(Features(texts, True, 1, False, None, 1, None), [len(set(texts.tolist()))])
 
 
 def _number(feature: NumericFeature, column: Column) -> Features:

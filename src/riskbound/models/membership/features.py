@@ -8,8 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from riskbound import bounds
-from riskbound.core.arrays import Floats
+from riskbound.core.arrays import Floats, Indices
 from riskbound.readers.frames import as_table
+
+_COVER_CANDIDATES = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +52,7 @@ class Features:
         log_cost: The price of naming them.
         naming_rows: The rows used to name them.
         unit_rows: Whether every possible row has Euclidean norm at most 1.
+        unfilled: While "plain" but not fixed: the values before their gaps were filled.
     """
 
     values: Any
@@ -62,6 +65,7 @@ class Features:
     log_cost: float = 0.0
     naming_rows: int = 0
     unit_rows: bool = False
+    unfilled: Any = None
 
     @property
     def n_rows(self) -> int:
@@ -121,23 +125,44 @@ def filled(features: Features, fills: Floats, flagged: Sequence[int]) -> Feature
     )
 
 
-def categorised(features: Features, distinct: Sequence[int]) -> Features:
-    """Any encoding of columns that hold `distinct` categories each on the sample.
+def categorised(features: Features) -> Features:
+    """Any encoding of the categories that the offered columns hold on the sample, a gap being one of them.
 
-    Every category seen, whether the encoder kept, pooled or dropped it, is named by a cell that holds it, as
-    in a compression scheme. The class so named counts a row of any other category as wrong; on the rest,
-    every encoding is affine in the categories' marks. A gap that was filled is one more category.
+    A few rows that together hold every category seen, whether the encoder kept, pooled or dropped it, name
+    the class, as in a compression scheme. The class so named counts a row of any other category as wrong; on
+    the rest, every encoding is affine in the categories' marks.
     """
-    named, cells = sum(distinct), features.n_rows * features.offered
+    cells = np.asarray(features.values if features.fixed else features.unfilled, dtype=object)
+    places: dict[tuple[int, str], int] = {}
+    codes = np.array(
+        [
+            [places.setdefault((index, repr(cell)), len(places)) for cell in column.tolist()]
+            for index, column in enumerate(cells.T)
+        ]
+    ).T
+    naming = _covering_rows(codes)
     return replace(
         features,
         fixed=False,
         source=None,
-        dimension=named - len(distinct) + (0 if features.fixed else features.offered),
+        dimension=len(places) - cells.shape[1],
         basis=None,
-        log_cost=bounds.named_categories_cost(min(named, cells), features.n_rows, features=features.offered),
-        naming_rows=named,
+        log_cost=bounds.subset_cost(naming, len(cells)),
+        naming_rows=naming,
     )
+
+
+def _covering_rows(codes: Indices) -> int:
+    """The size of a set of rows that holds every code, found greedily from the rarest code up."""
+    counts = np.bincount(codes.ravel())
+    holders = np.split(np.argsort(codes.ravel(), kind="stable") // codes.shape[1], np.cumsum(counts)[:-1])
+    lacking, size = np.ones(len(counts), bool), 0
+    for code in np.argsort(counts, kind="stable"):
+        if lacking[code]:
+            rows = codes[holders[code][:_COVER_CANDIDATES]]
+            lacking[rows[lacking[rows].sum(axis=1).argmax()]] = False
+            size += 1
+    return size
 
 
 def joined(parts: Sequence[Features], values: Any) -> Features:

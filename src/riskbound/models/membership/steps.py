@@ -120,10 +120,22 @@ def parts_of(composite: Any) -> list[Any]:
     """The steps directly inside a pipeline, a column transformer or a union."""
     if type(composite) is ColumnTransformer:
         # It fits copies, and those stay in use if the declared steps are later replaced.
-        named = [*composite.transformers, *getattr(composite, "transformers_", ())]
-        return [*(part for _, part, _ in named), composite.remainder]
+        if hasattr(composite, "transformers_"):
+            return [part for part, _ in fitted_branches(composite)]
+        return [*(part for _, part, _ in composite.transformers), composite.remainder]
     named = composite.steps if type(composite) is Pipeline else composite.transformer_list
     return [part for _, part in named]
+
+
+def fitted_branches(transformer: Any) -> list[tuple[Any, Any]]:
+    """Each step of a fitted column transformer that gives any output, with the columns that it reads."""
+    branches = ((part, columns) for _, part, columns in transformer.transformers_ if part != "drop")
+    return [(part, columns) for part, columns in branches if not _picks_nothing(columns)]
+
+
+def _picks_nothing(columns: Any) -> bool:
+    picked = np.asarray(columns)
+    return picked.size == 0 or (picked.dtype == bool and not picked.any())
 
 
 def assumptions_of(step: Any) -> Iterator[str]:

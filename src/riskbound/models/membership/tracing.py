@@ -22,7 +22,7 @@ from riskbound.models.membership.features import (
     fixed_features,
     joined,
 )
-from riskbound.models.membership.steps import effect_of, parts_of
+from riskbound.models.membership.steps import effect_of, fitted_branches, parts_of
 
 _PROBED_CELLS = 2**22
 
@@ -57,27 +57,20 @@ def _branches(step: Any, features: Features) -> list[Features]:
     rows = np.asarray(rows, dtype=object) if isinstance(rows, list | tuple) else rows
     return [
         traced(part, fixed_features(_safe_indexing(rows, columns, axis=1)))
-        for _, part, columns in step.transformers_
-        if part != "drop" and not _picks_nothing(columns)
+        for part, columns in fitted_branches(step)
     ]
-
-
-def _picks_nothing(columns: Any) -> bool:
-    picked = np.asarray(columns)
-    return picked.size == 0 or (picked.dtype == bool and not picked.any())
 
 
 def _fitted(step: Any, effect: str, features: Features) -> Features:
     if effect in ("one-hot", "codes"):
-        columns = np.asarray(features.values, dtype=object).T
-        return categorised(features, [len(set(map(repr, column.tolist()))) for column in columns])
+        return categorised(features)
     if effect == "polynomial":
         degree = int(np.max(step.degree))
         return replace(features, dimension=polynomial_dimension(features.dimension, degree), basis=None)
     if features.basis is not None and effect in _AFFINE_MAPS:
         return replace(features, basis=features.basis.then(*_AFFINE_MAPS[effect](step, features)))
     if features.fixed and effect.startswith("fill"):
-        return _imputed(step, features)
+        return replace(_imputed(step, features), unfilled=features.values)
     return replace(features, basis=None)
 
 
