@@ -119,12 +119,15 @@ def _comparison(certificate: Certificate, show: Show) -> Grid:
         upper = "vacuous" if bound.upper >= certificate.loss_range[1] else show(bound.upper, "up")
         return [bound.method, upper, *(show(_terms(bound)[index], "nearest") for index in used)]
 
+    note = f"Each holds alone with {confidence(certificate.delta)} confidence."
+    if len(certificate.routes) > 1:
+        note += " The headline also pays for choosing among them."
     return Grid(
         "The bounds side by side",
         ["method", "bound", *(_TERMS[index] for index in used)],
         [row(bound) for bound in _in_order(certificate.comparison)],
         "lr" + "r" * len(used),
-        f"Each holds alone with {confidence(certificate.delta)} confidence.",
+        note,
     )
 
 
