@@ -199,6 +199,16 @@ def test_half_planes_on_degenerate_points(points, expected):
     assert ("only a lower bound" in repr(found)) == (expected < 3)
 
 
+def test_linear_classes_need_no_search():
+    X = np.random.default_rng(0).integers(-99, 99, (300, 40)).astype(float)
+    X[:, 0], X[:50] = X[:, 1] + X[:, 2], X[:50, :1] * 0
+    found = rb.vc_dimension(rb.classes.Halfspaces(), X)
+    assert (found.lower, found.upper, found.class_dimension) == (40, 40, 41)
+    assert np.linalg.matrix_rank(np.column_stack([X, np.ones(300)])[found.witness]) == 40
+    X[-1, 0] = np.nextafter(X[-1, 0], 1000)
+    assert rb.vc_dimension(rb.classes.Halfspaces(), X).lower == 41
+
+
 def test_a_class_too_rich_to_test_says_so():
     class Everything:
         def supremum(self, X, weights):

@@ -81,6 +81,11 @@ def test_training_sets_agree_with_a_scan():
         assert reached.index(True) == plan.n - 1
 
 
+def test_more_training_rows_never_certify_less():
+    risks = [rb.plan(n=n, vc=3).risk for n in range(100, 160)]
+    assert risks == sorted(risks, reverse=True)
+
+
 CLASSES = [
     {"vc": 1},
     {"vc": 40},

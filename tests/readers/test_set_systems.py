@@ -141,3 +141,14 @@ def test_array_files(tmp_path):
 def test_files_that_need_a_word_from_the_user(read, text, layout, message):
     with pytest.raises(InputError, match=message):
         read(text, layout)
+
+
+@pytest.mark.parametrize(
+    "text", ["0 2 0\n2 0 .5\n0 .5 0\n", "a,b,c\n0,2,0\n2,0,3\n0,3,0\n", ",0,1,2\n0,0,2,0\n1,2,0,3\n2,0,3,0\n"]
+)
+def test_a_weighted_adjacency_matrix_is_not_taken_for_edges(read, text):
+    assert (dense(read(text, "open")) == PATH).all()
+
+
+def test_three_weighted_edges_are_not_taken_for_a_matrix(read):
+    assert read("1 2 0.5\n2 3 0.5\n3 4 2\n", "open").points == ("1", "2", "3", "4")

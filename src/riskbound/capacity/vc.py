@@ -141,6 +141,10 @@ def _on_sample(hypotheses: Any, X: Floats, time_limit: float | None, threads: in
 
 def _search_class(hypotheses: Any, X: Floats, bracket: Bracket, threads: int) -> str | None:
     """Search the listed labellings, or else ask the supremum. Returns what was out of reach, if anything."""
+    if hasattr(hypotheses, "shattered_rows"):
+        rows, upper = hypotheses.shattered_rows(X)
+        bracket.witness = tuple(rows)
+        bracket.cap(upper)
     oracle = OracleSearch(hypotheses, X, bracket)
     exact = getattr(hypotheses, "kind", "exact") == "exact"
     if exact:

@@ -182,6 +182,27 @@ def missing_labelling(values: Floats, owner: str) -> list[int] | None:
     return [1 if side * factor > 0 else -1 for factor in factors]
 
 
+def independent_rows(values: Floats) -> tuple[list[int], int]:
+    """Linearly independent rows, which linear functions shatter, and an upper bound on the rank.
+
+    The two meet unless the rows are dependent, or nearly so, and too many for exact elimination.
+    """
+    from scipy.linalg import qr
+
+    (n, columns), most = values.shape, min(values.shape)
+    if _evident_rank(values[:most]) == most:
+        return list(range(most)), most
+    rows = qr(_scaled(values)[0].T, mode="r", pivoting=True)[1][: _evident_rank(values)].tolist()
+    while rows and _evident_rank(values[rows]) < len(rows):
+        rows.pop()
+    if len(rows) < most and _eliminating_steps(n, columns, bits=0) <= _MOST_STEPS_KEPT:
+        integers = as_integers(values)[0]
+        if _eliminating_steps(n, columns, int(np.abs(integers).max()).bit_length()) <= _MOST_STEPS_KEPT:
+            rows = independent_columns(integers.T)
+            return rows, len(rows)
+    return rows, most
+
+
 @lru_cache(maxsize=1)
 def _latest(data: bytes, n: int, owner: str) -> Arrangement:
     """The geometry costs most, and weights often come in many batches, so the latest sample's is kept."""

@@ -34,6 +34,7 @@ class HypothesisClass(Protocol):
       `check_listing` first, so that a huge list is refused.
     - `dichotomy_count(X)`: their number, for a class that can count more of them than it can list.
     - `missing_labelling(X)`: signs for the first rows of X that no member gives; None if X is shattered.
+    - `shattered_rows(X)`: the indices of shattered rows of X, and a size that no shattered set of X exceeds.
     - `shattered_set(p, size=None)`: `size` rows with p features that the class shatters; by default the
       largest such set known, which has `vc_dimension(p)` rows wherever that is exact.
     - `shattered_size(p)`: the number of those rows, for a set that may be too large to build.

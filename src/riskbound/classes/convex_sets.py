@@ -180,9 +180,9 @@ def _coordinates(rows: Floats) -> tuple[Array, Array]:
 
 def _in_the_plane(X: Any) -> Points:
     points = Points.of(X)
-    if points.rows.shape[1] > 2 or len(points) > MOST_POINTS:
-        raise InputError(
-            f"Exact work for ConvexSets is limited to 2 features and {MOST_POINTS} distinct points, "
-            f"not {points.rows.shape[1]} and {len(points):,}. Use fewer."
-        )
+    n, p = points.rows.shape
+    if p > 2:
+        raise InputError(f"Exact work for ConvexSets is limited to 2 features, not {p:,}.")
+    if n > MOST_POINTS:
+        raise InputError(f"Exact work for ConvexSets is limited to {MOST_POINTS} distinct points, not {n:,}.")
     return points

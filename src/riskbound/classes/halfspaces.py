@@ -8,7 +8,7 @@ import numpy as np
 
 from riskbound.bounds.growth import halfspace_growth
 from riskbound.classes import halfplanes
-from riskbound.classes.arrangement import Arrangement, linear_rule, missing_labelling
+from riskbound.classes.arrangement import Arrangement, independent_rows, linear_rule, missing_labelling
 from riskbound.classes.base import check_listing
 from riskbound.classes.exact import is_positive, linear_form
 from riskbound.classes.points import Points, SetClass, name_of, rows_to_build
@@ -97,6 +97,10 @@ class Halfspaces(SetClass):
     def missing_labelling(self, X: Any, /) -> list[int] | None:
         """A labelling of the first rows that no half-space gives (Radon), or None if X is shattered."""
         return missing_labelling(_lifted(check_sample(X)), "Halfspaces")
+
+    def shattered_rows(self, X: Any, /) -> tuple[list[int], int]:
+        """Affinely independent rows of X, which are shattered, and a size that no such set exceeds."""
+        return independent_rows(_lifted(check_sample(X)))
 
     def growth(self, n: int, p: int) -> int:
         """2 (C(n-1, 0) + ... + C(n-1, p)), which points in general position attain (Cover, 1965)."""

@@ -114,7 +114,7 @@ def rows_to_build(known: int, p: int, size: int | None) -> int:
 def first_rows(shattered: Any, size: int | None) -> Floats:
     """Part of a shattered set, which is shattered too."""
     rows = np.array(shattered, dtype=float)
-    return rows[: rows_to_build(*rows.shape, size)]
+    return rows[: rows_to_build(len(rows), rows.shape[1], size)]
 
 
 def name_of(feature: int, names: Sequence[str] | None) -> str:

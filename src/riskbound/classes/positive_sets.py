@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from riskbound.bounds.growth import sauer
-from riskbound.classes.arrangement import Arrangement, linear_rule, missing_labelling
+from riskbound.classes.arrangement import Arrangement, independent_rows, linear_rule, missing_labelling
 from riskbound.classes.base import check_listing
 from riskbound.classes.exact import is_positive, linear_form
 from riskbound.classes.points import Points, SetClass, first_rows, rows_to_build, values_on
@@ -84,6 +84,10 @@ class PositiveSets(SetClass):
     def missing_labelling(self, X: Any, /) -> list[int] | None:
         """A labelling of the first rows that no function gives, or None if X is shattered."""
         return missing_labelling(_values(self.basis, X), "PositiveSets")
+
+    def shattered_rows(self, X: Any, /) -> tuple[list[int], int]:
+        """Rows with independent basis values, which are shattered, and a size that no such set exceeds."""
+        return independent_rows(_values(self.basis, X))
 
     def growth(self, n: int, p: int = 1) -> int:
         """An upper bound: Sauer's for r functions, or the number of cells of n hyperplanes, if less."""

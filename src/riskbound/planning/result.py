@@ -28,7 +28,7 @@ class Plan(Result):
         risk: The risk, the excess risk, or the gap between two models.
         subject: The situation in words.
         errors: The errors that a test set of n rows may show.
-        power: The least chance of passing, with n rows or more.
+        power: The least chance of passing with n rows. If n was asked for, it holds with more too.
         agnostic: Whether `risk` is an excess over the best model of the class.
         comparison: The answer of each bound that applies.
         risk_at: The risk that any other number of rows can certify.

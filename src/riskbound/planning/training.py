@@ -84,7 +84,14 @@ def necessary_rows(hard: HardCase, risk: float, agnostic: bool, delta: float) ->
 
 
 def _risk_of(guarantee: Guarantee, n: int) -> float:
-    return min(1.0, guarantee.risk_at(min(n, guarantee.limit)))
+    n = min(n, guarantee.limit)
+    risk = guarantee.risk_at(n)
+    if guarantee.stepped:
+        # A model that fits these rows fits fewer too, and the bound is lowest just before a step.
+        height = n * risk * (1 - 1e-14)
+        step = least(lambda m: m * guarantee.risk_at(m) >= height, start=n // 2 + 1, guess=n, limit=n)
+        risk = min(risk, guarantee.risk_at(max(1, step - 1)))
+    return min(1.0, risk)
 
 
 def _sizes(guarantees: list[Guarantee], risk: float) -> list[Option]:

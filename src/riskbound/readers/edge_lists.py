@@ -6,6 +6,7 @@ from riskbound.core.arrays import Indices
 from riskbound.core.errors import InputError
 from riskbound.readers.set_lines import DIMACS_PROBLEM, Line, is_number
 
+_MOST_DECLARED = 50_000_000
 _END_NAMES = {
     "source", "target", "from", "to", "src", "dst", "node1", "node2", "node_1", "node_2", "id1", "id2",
     "id_1", "id_2", "fromnodeid", "tonodeid", "vertex1", "vertex2",
@@ -41,6 +42,8 @@ def read_edges(lines: list[Line], header: bool | None) -> tuple[Indices, tuple[s
     vertices: dict[str, int] = {}
     if _is_dimacs(lines):
         problem, *rest = lines
+        if int(problem.words[2]) > _MOST_DECLARED:
+            raise InputError(f"Line {problem.number} declares more than {_MOST_DECLARED:,} vertices.")
         vertices = {str(number + 1): number for number in range(int(problem.words[2]))}
         lines, header = [Line(line.number, line.words[line.words[0] in ("e", "a") :]) for line in rest], False
     elif header := has_header(lines) if header is None else header:

@@ -24,6 +24,7 @@ _GRAPHS = ("open", "closed")
 _TABLE_FORMATS = {"parquet", "xlsx", "arff"}
 _EDGE_FORMATS = {"edges", "edgelist"}
 _FORMATS = ("csv", "tsv", "txt", "json", "npy", "npz", "mtx", *sorted(_TABLE_FORMATS | _EDGE_FORMATS))
+_MOST_EDGE_COLUMNS = 4
 _ARRAY_STARTS = (b"\x93NUMPY", b"PK\x03\x04", b"%%MatrixMarket")
 _CELLS = {"true": 1, "false": 0} | {
     f"{sign}{digit}{tail}": int(f"{sign}{digit}")
@@ -82,11 +83,9 @@ def _from_lines(
         found = _sets(lines[1:] if header else lines)
         note = f"blank lines ({blanks:,}) are skipped: write {{}} for the empty set"
         return replace(found, notes=(*found.notes, note)) if blanks else found
-    if _is_adjacency_matrix(lines, header):
-        found = _matrix(lines, header)
-        return _neighbourhoods(
-            np.argwhere(found.matrix > 0), found.points or found.sets, len(found.matrix), layout, []
-        )
+    if (square := _adjacency_matrix(lines, header)) is not None:
+        edges, vertices = np.argwhere(square.matrix > 0), square.points or square.sets
+        return _neighbourhoods(edges, vertices, len(square.matrix), layout, list(square.notes))
     edges, names, notes = edge_lists.read_edges(lines, header)
     return _neighbourhoods(edges, names, len(names), layout, notes)
 
@@ -174,14 +173,36 @@ def _matrix_note(points: int, sets: int) -> str:
     return f"a matrix with {points:,} points in rows and {sets:,} sets in columns"
 
 
-def _is_adjacency_matrix(lines: list[Line], header: bool | None) -> bool:
+def _adjacency_matrix(lines: list[Line], header: bool | None) -> SetFile | None:
+    """A square of weights could also be a few weighted edges, so a small one must be symmetric."""
     if len(lines[-1].words) < max(3, len(lines) - 1):
-        return False
+        return None
+    if (found := _square(lines, header)) is not None:
+        return replace(found, notes=("the file is an adjacency matrix",))
+    first = lines[0].words
+    titled = not all(map(is_number, first)) if header is None else header
+    body = lines[titled:]
+    if not body or (named := len(body[0].words) - len(body)) not in (0, 1):
+        return None
+    cells = [line.words[named:] for line in body]
+    if any(len(row) != len(body) or not all(map(is_number, row)) for row in cells):
+        return None
+    weights = np.array(cells, dtype=float)
+    symmetric = len(body) > 2 and (weights == weights.T).all()
+    if not symmetric and len(body) <= _MOST_EDGE_COLUMNS:
+        return None
+    names = tuple(line.words[0] for line in body) if named else tuple(first[-len(body) :]) if titled else None
+    return SetFile(
+        np.abs(weights) > 0, names, names, ("the file is an adjacency matrix, whose weights are ignored",)
+    )
+
+
+def _square(lines: list[Line], header: bool | None) -> SetFile | None:
     try:
-        rows, columns = _matrix(lines, header).matrix.shape
+        found = _matrix(lines, header)
     except InputError:
-        return False
-    return bool(rows == columns > 2)
+        return None
+    return found if found.matrix.shape[0] == found.matrix.shape[1] > 2 else None
 
 
 def _sets(lines: list[Line]) -> SetFile:

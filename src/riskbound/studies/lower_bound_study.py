@@ -48,7 +48,8 @@ def lower_bound(
     """
     learner, seed = None if model is None else checked_learner(model), seed_of(rng)
     points = _points(learner, vc if vc is None else check_count("vc", vc, at_least=1, at_most=_MOST_POINTS))
-    vc = len(points)
+    if not (vc := len(points)):
+        raise InputError(f"{class_name(learner)} shatters no point, so no distribution is hard for it.")
     sizes = check_sizes("n", (2 * vc, 8 * vc, 32 * vc) if n is None else n)
     trials = check_trials((500 if learner is None or is_class(learner) else 20) if trials is None else trials)
     cases = [(setting, size) for setting in _THEOREMS for size in sizes if vc > 1 or setting == "agnostic"]

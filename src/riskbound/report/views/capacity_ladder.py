@@ -18,8 +18,7 @@ def page(result: "CapacityLadder") -> Page:
     note = (
         f"The gap bounds true minus sample {result.loss}, for the whole class at once. Each holds alone with "
         f"{confidence(result.delta)} confidence: choose the rung before you look. A bound for any "
-        "sample needs half the "
-        "confidence term of one for this sample."
+        "sample needs half the confidence term of one for this sample."
     )
     header = ("Rung", "From", "Holds for", "Rademacher", "Gap")
     blocks: list[Block] = [
@@ -43,6 +42,8 @@ def _claim(result: "CapacityLadder") -> str:
     measured = result.rungs[0]
     bounds = [rung.rademacher for rung in result.rungs[1:] if rung.rademacher is not None]
     claims = [f"at most {number(min(bounds), 'up', 3)}"] if bounds else []
+    if measured.rademacher is None and result.loss == "error" and min(bounds, default=0) >= 1:
+        return f"{subject} cannot be measured, and no bound on it is below the trivial 1."
     if measured.rademacher is not None:
         about = f"about {number(measured.rademacher, digits=3)}"
         if measured.kind == "exact":

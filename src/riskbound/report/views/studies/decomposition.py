@@ -6,7 +6,7 @@ import numpy as np
 
 from riskbound.report.numbers import confidence
 from riskbound.report.page import Figure, Page
-from riskbound.report.views.studies.parts import BOUND, cell, grid_of, laid_out, log_axis
+from riskbound.report.views.studies.parts import BOUND, cell, grid_of, laid_out, log_axis, plain_log_ticks
 from riskbound.studies.result import Study
 
 if TYPE_CHECKING:
@@ -66,6 +66,8 @@ def _draw(ax: "Axes", study: Study, level: str) -> None:
     ax.plot(sizes, study.column("excess_quantile"), ":^", color="C3", label=f"{level} quantile")
     ax.plot(sizes, study.column("excess"), "-o", color="C3", label="mean")
     log_axis(ax, sizes)
+    if min(*study.column("excess"), *study.column("excess_quantile")) > 0:
+        plain_log_ticks(ax)
     ax.set_ylabel("excess error")
     ax.legend()
 

@@ -34,7 +34,7 @@ def page(study: Study) -> Page:
         notes.append(
             "The VC dimension is infinite, so Sauer's bound is 2^n."
             if vc == math.inf
-            else f"Sauer's bound uses a VC dimension of {vc:,}. Past that it is a polynomial in n."
+            else f"The VC dimension is at most {vc:,}. Past that, Sauer's bound is a polynomial in n."
         )
     grid = grid_of(
         "Labellings of n points", study.rows, columns, up=["growth_bound", "sauer"], down=["counted"]
