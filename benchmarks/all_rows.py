@@ -2,7 +2,8 @@
 
     python benchmarks/all_rows.py DATA_FOLDER [--part figures|table] [--tables wdbc sonar] [--models tree]
 
-Each table's last column is its target. One with over ten classes is taken for regression and skipped.
+The tables lie in DATA_FOLDER/tables, with the target last. One with over ten classes is taken for regression
+and skipped.
 """
 
 import argparse
@@ -123,7 +124,7 @@ def main():
     parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
-    paths = {path.name.split(".")[0]: path for path in sorted(options.folder.glob("*.csv*"))}
+    paths = {path.name.split(".")[0]: path for path in sorted((options.folder / "tables").glob("*.csv*"))}
     if absent := set(options.tables or ()) - set(paths):
         parser.error(f"no such table: {', '.join(sorted(absent))}")
     tables = {name: read_table(paths[name]) for name in options.tables or paths}

@@ -7,11 +7,11 @@ The folder, or its subfolder `scores`, holds wide CSV tables with an `id` column
 
 import statistics
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
 from arch.bootstrap import MCS
+from timing import best_time
 
 import riskbound as rb
 from riskbound.readers.scores import read_scores
@@ -27,15 +27,6 @@ def leaderboard(examples, candidates):
     return (rng.logistic(size=odds.shape) < odds).astype(float)
 
 
-def seconds(call, repeats):
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
 def confidence_set(scores):
     """The examples are independent, so each block is one row."""
     mcs = MCS(1.0 - scores, size=DELTA, reps=RESAMPLES, block_size=1, seed=0)
@@ -47,11 +38,11 @@ def speed():
     small, large = leaderboard(500, 134), leaderboard(10_000, 2_000)
     real = np.random.default_rng(0).beta(2, 2, (2_000, 200))
     rb.select(small), rb.select(real[:100])  # compile
-    ours, theirs = seconds(lambda: rb.select(small), 7), seconds(lambda: confidence_set(small), 1)
+    ours, theirs = best_time(lambda: rb.select(small), 7), best_time(lambda: confidence_set(small), 1)
     print("| Scores | select (s) | arch's MCS (s) | Times as fast |\n|---|---|---|---|")
     print(f"| 500 x 134, 0/1 | {ours:.3f} | {theirs:.2f} | {theirs / ours:.0f} |")
-    print(f"| 10,000 x 2,000, 0/1 | {seconds(lambda: rb.select(large), 2):.2f} | | |")
-    print(f"| 2,000 x 200, real | {seconds(lambda: rb.select(real), 2):.2f} | | |")
+    print(f"| 10,000 x 2,000, 0/1 | {best_time(lambda: rb.select(large), 2):.2f} | | |")
+    print(f"| 2,000 x 200, real | {best_time(lambda: rb.select(real), 2):.2f} | | |")
 
 
 def tightness(folder):
@@ -81,3 +72,4 @@ if __name__ == "__main__":
     if len(sys.argv) > 1:
         given = Path(sys.argv[1])
         tightness(given / "scores" if (given / "scores").is_dir() else given)
+    print()

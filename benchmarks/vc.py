@@ -2,7 +2,8 @@
 
 python benchmarks/vc.py [DATA_FOLDER]
 
-The edge lists in DATA_FOLDER/graphs are solved for closed neighbourhoods. Times leave out reading and compiling.
+The edge lists in DATA_FOLDER/graphs are solved for closed neighbourhoods.
+Times leave out reading and compiling.
 """
 
 import sys

@@ -282,8 +282,6 @@ def test_priors():
     assert b.distance_to_best_excess(120, 1000, least_errors=300, floor_n=3000, floor_share=0.5) == near(
         0.05227472995
     )
-    assert b.named_categories_cost(5, 1000, features=1) == near(33.47893924)
-    assert b.named_categories_cost(40, 3000, features=8) == near(300.5304485)
 
 
 def test_compression():

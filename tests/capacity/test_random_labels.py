@@ -64,3 +64,10 @@ def test_it_says_that_it_is_no_certificate():
 def test_bad_input(estimator, rows, options, message):
     with pytest.raises(rb.InputError, match=message):
         random_label_test(estimator, rows, **options)
+
+
+def test_class_weights_may_name_the_labels_0_and_1():
+    rows = np.random.default_rng(0).normal(size=(20, 60))
+    assert (
+        random_label_test(LogisticRegression(C=100, class_weight={0: 1, 1: 3}), rows, draws=3).estimate == 1
+    )

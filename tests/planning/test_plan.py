@@ -216,3 +216,8 @@ def test_a_failed_gate_estimates_the_rows_that_would_pass():
     assert "An estimate" in failure
     assert "about 1,100 certifying rows" in failure
     assert "unlikely to help" in run("certify", "--errors", 5, "--n", 100, "--max-risk", 0.02).stderr
+
+
+def test_power_needs_a_truth_to_hold_at():
+    with pytest.raises(rb.InputError, match="--true-risk or --gap"):
+        rb.plan(risk=0.02, power=0.9)

@@ -15,7 +15,7 @@ STATEMENTS = ("winner", "intervals", "tied", "ranks", "regret")
 
 @pytest.fixture(autouse=True)
 def without_the_measured_average(monkeypatch):
-    monkeypatch.setattr(comparison, "MEASURED_CELLS", 0)
+    monkeypatch.setattr(comparison, "measured_cells", lambda _: 0)
 
 
 def failures(result, means):

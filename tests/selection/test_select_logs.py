@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import riskbound as rb
-from riskbound.readers.scores import read_scores
+from riskbound.readers.scores import ScoreOptions, read_scores
 
 
 @pytest.fixture
@@ -57,3 +57,12 @@ def test_repeats_of_a_test_without_variables_count_once(read):
 def test_names_that_differ_in_the_middle_stay_apart():
     names = [f"meta-llama/Llama-3.1-{size}-Instruct-Turbo-2025-01-01" for size in ("8B", "70B")]
     assert "70B" in str(rb.select(np.eye(40)[:, :2], names=names))
+
+
+def test_a_document_that_two_pooled_tasks_use_counts_once(tmp_path):
+    for task, documents in (("sums", range(10)), ("sums_cot", range(4, 16))):
+        lines = [{"doc_id": i, "resps": [], "doc_hash": f"h{d}", "acc": 1} for i, d in enumerate(documents)]
+        (tmp_path / f"samples_{task}_2026-01-01T00-00-00.0.jsonl").write_text(
+            "\n".join(map(json.dumps, lines))
+        )
+    assert rb.select(read_scores(tmp_path, ScoreOptions(task="sums*"))).n == 16

@@ -39,16 +39,6 @@ def tree_code_cost(splits: int, *, candidates: int, labels: int = 2) -> float:
     return log_tree_count(splits, whole("candidates", candidates), labels) + size_cost(splits)
 
 
-def named_categories_cost(categories: int, n: int, *, features: int = 1) -> float:
-    """ln((D + 1)(D + 2) C(n features, D)): the price of giving columns to D categories read from the sample.
-
-    Each is named by a cell of the categorical features, and all other values are encoded alike. The rows of
-    the naming cells must leave the count, as in a compression scheme.
-    """
-    cells = whole("n", n) * whole("features", features)
-    return subset_cost(check_count("categories", categories, at_most=cells), cells)
-
-
 def occam_upper(errors: int, n: int, *, prior: float, delta: float = 0.05) -> float:
     """Occam's razor: `binomial_upper` at delta * prior holds for all members of a countable class at once.
 

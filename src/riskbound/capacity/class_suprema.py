@@ -1,6 +1,7 @@
 """Suprema over a hypothesis class, with checks on whatever the class reports."""
 
 import dataclasses
+import functools
 import math
 from typing import Any, get_args
 
@@ -14,11 +15,14 @@ from riskbound.classes.stumps import Stumps
 from riskbound.classes.thresholds import Thresholds, on_a_line
 from riskbound.core.arrays import Floats
 from riskbound.core.checks import check_count, check_real
+from riskbound.core.cluster import map_on_cluster, on_cluster
 from riskbound.core.errors import InputError
 from riskbound.core.signs import Signs
 from riskbound.core.threads import map_in_threads
 
 _SIGNS_AT_ONCE = 2**22
+_DRAWS_IN_A_TASK = 512
+_TASK = "Fitting random signs"
 # A solver's answer may stray outside the possible values by this share of their size.
 _TOLERANCE = 1e-6
 
@@ -37,7 +41,11 @@ def class_suprema(
     if type(hypotheses) in (Stumps, Thresholds):
         both_ways = isinstance(hypotheses, Stumps)
         cuts = Cuts.of(X if both_ways else on_a_line(X), both_ways=both_ways, n_jobs=n_jobs)
-        sums = cuts.sign_suprema(signs, n_jobs=n_jobs)
+        if on_cluster():
+            sweep = functools.partial(cuts.sign_suprema, n_jobs=1)
+            sums = np.concatenate(map_on_cluster(sweep, signs.split(_DRAWS_IN_A_TASK), task=_TASK))
+        else:
+            sums = cuts.sign_suprema(signs, n_jobs=n_jobs)
     else:
         sums = _ask_class(hypotheses, X, signs, n_jobs)
         if ends:
@@ -67,9 +75,11 @@ def _ask_class(hypotheses: HypothesisClass, X: Floats, signs: Signs, n_jobs: int
 
     # The batches do not depend on the thread count, so neither does the rounding within the class.
     batch = max(1, min(_SIGNS_AT_ONCE // n, 64 * math.ceil(len(signs) / 2048)))
+    if on_cluster():
+        return np.concatenate(map_on_cluster(ask, signs.split(batch), task=_TASK))
     if n_jobs is None and not _is_thread_safe(hypotheses):
         n_jobs = 1
-    return np.concatenate(map_in_threads(ask, signs.split(batch), n_jobs=n_jobs, task="Fitting random signs"))
+    return np.concatenate(map_in_threads(ask, signs.split(batch), n_jobs=n_jobs, task=_TASK))
 
 
 def _is_thread_safe(part: Any) -> bool:

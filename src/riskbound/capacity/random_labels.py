@@ -9,6 +9,7 @@ import numpy as np
 from riskbound.core.arrays import Floats
 from riskbound.core.checks import check_count
 from riskbound.core.errors import InputError
+from riskbound.core.estimator_calls import call_estimator
 from riskbound.core.progress import announce
 from riskbound.core.randomness import Seed, estimator_seed, generator, seed_of
 from riskbound.core.result import Result
@@ -43,14 +44,15 @@ class RandomLabelTest(Result):
 def random_label_test(
     estimator: Any, X: Any, *, draws: int = 20, rng: Seed = 0, n_jobs: int | None = None
 ) -> RandomLabelTest:
-    """Fit copies of an estimator to fair random labels -1 and +1, and measure how well they fit.
+    """Fit copies of an estimator to fair random labels, and measure how well they fit.
 
     Each fit is one member of the class, so in expectation the result is at most the class's Rademacher
     average. A high value shows that no bound over the whole class can be useful. A low one proves nothing.
 
     Args:
-        estimator: Anything with `fit(X, y)` and `predict(X)`. A regressor is judged by its sign. It is left
-            as it is, and a `random_state` left open follows the seed.
+        estimator: Anything with `fit(X, y)` and `predict(X)`. A scikit-learn classifier gets the labels
+            0 and 1, anything else -1 and +1, and the sign is judged. It is left as it is, and a
+            `random_state` left open follows the seed.
         X: The rows, in any form that the estimator takes.
         draws: How many labellings to try. One in which all labels are equal counts as fitted.
         rng: The seed.
@@ -95,13 +97,17 @@ def _row_count(X: Any) -> int:
 
 
 def _accuracy(estimator: Any, X: Any, n: int, seed: int, draw: int) -> float:
+    from sklearn.base import is_classifier
+
     signs = generator(seed, f"random labels {draw}").choice([-1, 1], size=n)
     if abs(signs.sum()) == n:
         return 1.0
     fresh = _seeded_copy(estimator, seed, draw)
+    # A classifier's own settings, such as class weights, speak of the labels 0 and 1.
+    labels = (signs > 0).astype(int) if hasattr(fresh, "__sklearn_tags__") and is_classifier(fresh) else signs
     try:
-        fresh.fit(X, signs)
-        predictions: Floats = np.asarray(fresh.predict(X), dtype=float).ravel()
+        call_estimator(fresh, lambda: fresh.fit(X, labels))
+        predictions: Floats = np.asarray(call_estimator(fresh, lambda: fresh.predict(X)), dtype=float).ravel()
     except ValueError as error:
         gist = str(error).strip().partition("\n")[0]
         raise InputError(f"{type(estimator).__name__} could not fit random labels: {gist}") from error

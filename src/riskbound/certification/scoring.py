@@ -8,6 +8,7 @@ from riskbound.certification import labels as class_labels
 from riskbound.certification.sample import Sample
 from riskbound.core.arrays import Floats
 from riskbound.core.errors import InputError, listed
+from riskbound.core.estimator_calls import call_estimator
 from riskbound.models.model import describe_estimator, scores_of
 from riskbound.readers.frames import as_column
 from riskbound.readers.table import Column
@@ -32,9 +33,9 @@ def predictions_of(model: Any, sample: Sample) -> Column:
         if not hasattr(model, "predict"):
             output = model(sample.X)
         elif sample.loss.predicts == "score":
-            output = scores_of(model, sample.X)
+            output = call_estimator(model, lambda: scores_of(model, sample.X))
         else:
-            output = model.predict(sample.X)
+            output = call_estimator(model, lambda: model.predict(sample.X))
     except InputError:
         raise
     except ValueError as error:

@@ -6,6 +6,7 @@ from riskbound.certification import labels as class_labels
 from riskbound.certification.sample import Sample
 from riskbound.certification.scoring import first_line
 from riskbound.core.errors import InputError
+from riskbound.core.estimator_calls import call_estimator
 from riskbound.core.losses import Loss
 from riskbound.core.progress import announce
 from riskbound.core.randomness import estimator_seed
@@ -48,7 +49,7 @@ def train_estimator(estimator: Any, sample: Sample, seed: int) -> Model:
     rows = encoder(sample.X)
     announce("Training")
     try:
-        fresh.fit(rows, sample.target.values)
+        call_estimator(fresh, lambda: fresh.fit(rows, sample.target.values))
     except ValueError as error:
         raise InputError(f"{description} could not be fitted: {first_line(error)}") from error
     return Model(encoder, fresh, None, sample.loss, description)

@@ -2,12 +2,14 @@
 
 import functools
 import inspect
+import os
 import warnings
 from collections.abc import Callable
 from typing import Any
 
 import typer
 
+from riskbound.cli.destinations import check_apart
 from riskbound.cli.options import Scheduler, output_options, reading_options
 from riskbound.cli.output import Output, progress_on_stderr, tell
 from riskbound.core.cluster import connected
@@ -32,6 +34,7 @@ def as_command(function: Callable[..., None], *, distributed: bool = False) -> C
         try:
             for name, flags in bundles.items():
                 arguments[name] = _BUNDLES[name][1](**{flag: arguments.pop(flag) for flag in flags})
+            _keep_inputs(arguments)
             with progress_on_stderr(), warnings.catch_warnings():
                 warnings.showwarning = lambda message, *_, **__: tell(f"Warning: {message}")
                 with connected(arguments.pop("scheduler", None)):
@@ -51,3 +54,12 @@ def as_command(function: Callable[..., None], *, distributed: bool = False) -> C
     command.__dict__["__signature__"] = signature
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return command
+
+
+def _keep_inputs(arguments: dict[str, Any]) -> None:
+    """No report may replace a file that the command was given."""
+    report = getattr(arguments.get("output"), "report", None)
+    for name, given in arguments.items():
+        for value in given if isinstance(given, list | tuple) else [given]:
+            if isinstance(value, str) and os.path.isfile(value):  # noqa: PTH113 (Path raises on long names)
+                check_apart({"--report": report}, {name.upper(): value})

@@ -1,7 +1,7 @@
 """Figures that remember how they were computed, so that anyone can compute them again."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from riskbound.core.ledger import Ledger
@@ -12,7 +12,7 @@ class Formula:
     """A theorem with the numbers put in: value = offset + scale * rb.bounds.<function>(**inputs)."""
 
     function: str
-    inputs: Mapping[str, Any]
+    inputs: Mapping[str, Any] = field(compare=False)  # They may hold arrays.
     offset: float
     scale: float
     value: float

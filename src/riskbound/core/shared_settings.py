@@ -1,6 +1,7 @@
 """Settings of the whole process, changed for a while by calls that may overlap in several threads."""
 
 import os
+import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator
@@ -40,6 +41,17 @@ def _one_thread(library: str) -> Any:
     return ThreadpoolController().select(user_api=library).limit(limits=1)
 
 
+def _leave_openmp_workers_behind() -> None:
+    """GNU OpenMP's workers do not survive a fork, and the thread that forked would wait for them for ever."""
+    if "sklearn" in sys.modules:
+        from threadpoolctl import ThreadpoolController
+
+        ThreadpoolController().select(prefix="libgomp").limit(limits=1)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_leave_openmp_workers_behind)
+
 _ONE_BLAS_THREAD = SharedSetting(lambda: _one_thread("blas"))
 _SAVED_FILTERS = SharedSetting(warnings.catch_warnings)
 
@@ -52,8 +64,8 @@ def on_one_core() -> Iterator[None]:
 
 
 @contextmanager
-def ignoring(category: type[Warning], module: str = "") -> Iterator[None]:
-    """Hide warnings of a kind, or only those of them that come from modules whose names start so."""
+def ignoring(category: type[Warning], message: str = "", module: str = "") -> Iterator[None]:
+    """Hide warnings of a kind. `message` and `module` narrow it, as in `warnings.filterwarnings`."""
     with _SAVED_FILTERS:
-        warnings.filterwarnings("ignore", category=category, module=module)
+        warnings.filterwarnings("ignore", message, category, module)
         yield

@@ -69,10 +69,7 @@ def in_background(call: Callable[[], Answer]) -> "Future[Answer]":
 
 
 def interruptible(call: Callable[[], Answer]) -> Answer:
-    """Make a long call into compiled code, which the main thread could not leave at Ctrl-C.
-
-    A new thread also gets its own OpenMP workers. Those of the main thread are dead after a fork.
-    """
+    """Make a long call into compiled code, which the main thread could not leave at Ctrl-C."""
     if threading.current_thread() is not threading.main_thread():
         return call()
     context = contextvars.copy_context()

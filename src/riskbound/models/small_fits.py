@@ -1,6 +1,5 @@
 """Learners with fixed settings, for the few rows of a pilot or a picked list."""
 
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -13,6 +12,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 
 from riskbound.core.arrays import Floats, Indices
+from riskbound.core.shared_settings import ignoring
 from riskbound.models.scorers import GaussianLayer, LayeredScore, ReluLayer
 
 _HIDDEN_UNITS = 32
@@ -81,9 +81,7 @@ def _constant(X: Floats, seen: Indices) -> LayeredScore:
 @contextmanager
 def few_rows() -> Iterator[None]:
     """Silence warnings that come of fitting to few rows. An unconverged model is certified like any other."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        warnings.filterwarnings("ignore", "The number of unique classes")
+    with ignoring(ConvergenceWarning), ignoring(UserWarning, "The number of unique classes"):
         yield
 
 

@@ -10,6 +10,7 @@ from riskbound.planning.result import Plan
 from riskbound.planning.testing import plan_for_comparison, plan_for_errors, plan_for_power
 from riskbound.planning.training import plan_for_infinite_dimension, plan_for_training
 
+_USUAL_POWER = 0.8
 _HIGHEST_POWER = 1 - 1e-9
 
 
@@ -20,7 +21,7 @@ def plan(
     errors: int = 0,
     candidates: int = 1,
     true_risk: float | None = None,
-    power: float = 0.8,
+    power: float = _USUAL_POWER,
     gap: float | None = None,
     disagreement: float | None = None,
     vc: float | None = None,
@@ -43,7 +44,7 @@ def plan(
         errors: The mistakes that the model may make on the test set.
         candidates: The number of models of which the best is kept.
         true_risk: The error that you expect, in place of `errors`.
-        power: The chance of passing, at `true_risk` or `gap`.
+        power: The chance of passing, at `true_risk` or `gap`. It needs one of them.
         gap: The difference between the errors of two models, in place of `risk`.
         disagreement: The share of rows on which exactly one of the two errs.
         vc: A class by its VC dimension, which may be `math.inf`.
@@ -62,6 +63,8 @@ def plan(
     delta, errors = check_delta(delta), check_count("errors", errors)
     candidates = check_count("candidates", candidates, at_least=1)
     power = check_real("power (0.8 for 80%)", power, above=0, at_most=_HIGHEST_POWER)
+    if power != _USUAL_POWER and true_risk is None and gap is None:
+        raise InputError("Power is the chance of passing at some truth: give --true-risk or --gap with it.")
     classes = {
         "vc": vc,
         "class_size": class_size,

@@ -15,7 +15,7 @@ from riskbound.readers.scores.alignment import align, codes_of
 from riskbound.readers.scores.files import read_scores
 from riskbound.readers.scores.sheet import ScoreOptions, Scores, Sheet
 from riskbound.readers.scores.streamed import read_whole
-from riskbound.readers.scores.tables import refuse_summaries, table_sheets
+from riskbound.readers.scores.tables import refuse_summaries, table_sheets, with_index
 from riskbound.readers.table import check_names
 from riskbound.selection.selection import Name
 
@@ -78,7 +78,21 @@ def _sheets(scores: Any, options: ScoreOptions) -> list[Sheet]:
     scores = getattr(scores, "cv_results_", scores)
     if isinstance(scores, Mapping):
         refuse_summaries(scores)
+        scores = _by_index(scores)
     plain = isinstance(scores, np.ndarray) and not isinstance(scores, np.ma.MaskedArray)
     if plain and scores.ndim == 2 and scores.dtype.kind in "biuf" and options.group is None:
         return [Sheet(None, np.asarray(scores), None)]
-    return table_sheets(as_table(scores), options)
+    return table_sheets(as_table(with_index(scores, options)), options)
+
+
+def _by_index(columns: Mapping[Any, Any]) -> Any:
+    """pandas series are matched by their indexes, as in a frame."""
+    series = list(columns.values())
+    if not series or not all(hasattr(one, "to_frame") and hasattr(one, "reset_index") for one in series):
+        return columns
+    try:
+        return type(series[0].to_frame())(dict(columns))
+    except ValueError as error:
+        raise InputError(
+            "The series' indexes differ and hold repeats, so their rows cannot be matched."
+        ) from error

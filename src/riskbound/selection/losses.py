@@ -73,7 +73,8 @@ class Losses:
         if self.real is None:
             return self.errors.astype(float)
         batches = tracked("Adding up", self.batches(np.arange(self.count)))
-        return np.concatenate([self.real.take(batch).sum(axis=1) for batch in batches])
+        # Sorted, so that the same losses on other rows round to the same total.
+        return np.concatenate([np.sort(self.real.take(batch)).sum(axis=1) for batch in batches])
 
     @cached_property
     def ranking(self) -> Indices:

@@ -26,6 +26,7 @@ from riskbound.certification.training import seeded_copy
 from riskbound.core.arrays import Array, Floats
 from riskbound.core.checks import check_delta
 from riskbound.core.errors import InputError
+from riskbound.core.estimator_calls import call_estimator
 from riskbound.core.losses import Loss, loss_named
 from riskbound.core.progress import announce
 from riskbound.core.randomness import seed_of
@@ -249,7 +250,7 @@ def _fit_and_score(candidate: Any, X: Any, y: Array, test: Sample) -> tuple[Any,
     # Copies, because an estimator may overwrite its input, and the next one must see the same rows.
     try:
         model = clone(candidate)
-        model.fit(copy.deepcopy(X), y.copy())
+        call_estimator(model, lambda: model.fit(copy.deepcopy(X), y.copy()))
         return model, losses_of(model, replace(test, X=copy.deepcopy(test.X)))
     except Exception as error:
         return error

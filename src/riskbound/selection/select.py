@@ -173,7 +173,7 @@ def _assumptions(given: Scores, scale: Scale, binary: bool, tried: int) -> tuple
 def _warnings(given: Scores, losses: Losses) -> Iterator[str]:
     if losses.gaps:
         yield f"{losses.gaps:,} missing scores were counted as {given.fill:g}."
-    if losses.n < 30 and losses.count > 2 * losses.n:
+    if given.groups is None and losses.n < 30 and losses.count > 2 * losses.n:
         yield f"There are {losses.count:,} candidates but only {losses.n} examples. Examples go in rows."
 
 

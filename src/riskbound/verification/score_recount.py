@@ -124,7 +124,7 @@ def _gather(audit: Audit, board: Board, scores: Scores) -> _Losses | None:
         if fractional
         else None
     )
-    totals = np.bitwise_count(bits).sum(axis=1, dtype=float) if real is None else real.sum(axis=1)
+    totals = np.bitwise_count(bits).sum(axis=1, dtype=float) if real is None else np.sort(real).sum(axis=1)
     return _Losses(bits, real, order, totals)
 
 

@@ -1,7 +1,6 @@
 """Follow the sample through fitted steps that `steps` has accepted."""
 
 import math
-import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +12,7 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils import _safe_indexing
 
 from riskbound.core.arrays import Floats
+from riskbound.core.shared_settings import ignoring
 from riskbound.models.membership.features import (
     Features,
     as_numbers,
@@ -109,8 +109,7 @@ def _probed(step: Any, features: Features) -> tuple[Floats, Floats]:
     def image(rows: Floats) -> Floats:
         if hasattr(features.values, "iloc"):
             rows = type(features.values)(rows, columns=features.values.columns)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "X does not have valid feature names")
+        with ignoring(UserWarning, "X does not have valid feature names"):
             return dense(step.transform(rows))
 
     shift = image(np.zeros((1, width)))[0]

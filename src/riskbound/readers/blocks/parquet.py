@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -82,8 +81,8 @@ class ParquetTable:
             raise InputError(f"Only numbers can be streamed, and {listed(others)} holds something else.")
         if not (names and self.n_rows):
             raise InputError("There are no rows of numbers in the Parquet data.")
-        kinds = {kind.to_pandas_dtype() for name in names for kind in self._types(name)}
-        step = rows_in_a_block(len(names), np.result_type(*kinds).itemsize)
+        # While it decodes, Arrow holds about this many bytes a cell, whatever the type.
+        step = rows_in_a_block(len(names), 8)
         parts, start = [], 0
         for path, group, rows in self._groups:
             if rows:
@@ -113,7 +112,9 @@ def _opened(path: str) -> Iterator[Any]:
 
 def _group_blocks(path: str, group: int, names: Sequence[str], step: int) -> Iterator[Array]:
     with _opened(path) as file:
-        for batch in file.iter_batches(step, [group], list(names)):
-            columns = [batch[name] for name in names]
-            columns = [one.cast(pa.float64()) if one.null_count else one for one in columns]
-            yield np.array([one.to_numpy(zero_copy_only=False) for one in columns]).T
+        for batch in file.iter_batches(step, [group], list(names), use_threads=False):
+            columns = batch.select(names).columns
+            columns = [one.cast(pa.uint8()) if one.type == pa.bool_() else one for one in columns]
+            gaps = any(one.null_count for one in columns)
+            yield pa.record_batch(columns, names).to_tensor(null_to_nan=gaps, row_major=False).to_numpy()
+    pa.default_memory_pool().release_unused()

@@ -1,5 +1,6 @@
 """Sheets into one matrix, example by example."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 
@@ -135,7 +136,9 @@ def _examples(sheets: Sequence[Sheet], options: ScoreOptions) -> tuple[list[str]
     """The examples to keep, and how many are left out. Sorted, so that no file's order matters."""
     every = {example for sheet in sheets for example in sheet.ids or ()}
     shared = every.intersection(*(sheet.ids or () for sheet in sheets))
-    if not shared and (options.common or options.fill is None):
+    uses = Counter(example for sheet in sheets for example in sheet.ids or ())
+    apart = any(all(uses[example] == 1 for example in sheet.ids or ()) for sheet in sheets)
+    if not shared and (options.common or options.fill is None or apart):
         raise InputError("No example was scored by every candidate. Check that --id names the example.")
     if options.common:
         return sorted(shared), len(every) - len(shared)

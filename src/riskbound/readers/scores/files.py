@@ -169,7 +169,19 @@ def _named(sheets: list[Sheet], *, several: bool) -> list[Sheet]:
 
 
 def _pooled(sheets: list[Sheet]) -> list[Sheet]:
-    """One sheet for each candidate, with the examples of all its tasks."""
+    """One sheet for each candidate, with the examples of all its tasks.
+
+    A document that several tasks use is one example, known by its place in the first of them.
+    """
+    first_use: dict[str, tuple[str, str]] = {}
+    for sheet in sorted(sheets, key=lambda sheet: sheet.task):
+        for example, mark in sheet.fingerprints.items():
+            first_use.setdefault(mark, (sheet.task, example))
+
+    def pooled_id(sheet: Sheet, example: str) -> str:
+        task, place = first_use.get(sheet.fingerprints.get(example, ""), (sheet.task, example))
+        return f"{task}/{example if task == sheet.task else place}"
+
     parts: dict[tuple[str, ...] | None, list[Sheet]] = {}
     for sheet in sheets:
         if not sheet.task:
@@ -179,7 +191,7 @@ def _pooled(sheets: list[Sheet]) -> list[Sheet]:
         Sheet(
             names,
             np.concatenate([part.values for part in own]),
-            [f"{part.task}/{example}" for part in own for example in part.ids or ()],
+            [pooled_id(part, example) for part in own for example in part.ids or ()],
             [group for part in own for group in part.groups or ()] or None,
             {f"{part.task}/{key}": mark for part in own for key, mark in part.fingerprints.items()},
             notes=(*(note for part in own for note in part.notes), f"{len(own):,} tasks pooled"),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -39,7 +40,7 @@ def table_sheets(table: Table, options: ScoreOptions) -> list[Sheet]:
     refuse_summaries(table.names)
     table = table.drop(options.drop)
     id_name = id_column(table.names, options, named=table.named)
-    candidate = options.candidate or _long_column(table)
+    candidate = options.candidate or _long_column(table, id_name)
     ids, groups, owners = (
         None if name is None else _labels(table.column(name)) for name in (id_name, options.group, candidate)
     )
@@ -86,8 +87,32 @@ def id_column(names: Sequence[str], options: ScoreOptions, *, named: bool = True
     return unnamed if found is None else found
 
 
-def _long_column(table: Table) -> str | None:
-    return next((c.name for c in table.columns if c.is_text and c.name.lower() in _CANDIDATE_NAMES), None)
+def with_index(frame: Any, options: ScoreOptions) -> Any:
+    """A pandas frame with those parts of its index as columns that say which rows belong together."""
+    if not (hasattr(frame, "reset_index") and hasattr(frame, "columns")):
+        return frame
+    keys = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    keys = [
+        name for name in keys if str(name).lower() in _ID_NAMES + _CANDIDATE_NAMES or name == options.group
+    ]
+    flat = frame.reset_index(keys) if keys else frame
+    if frame.index.has_duplicates and not keys and not id_column(list(map(str, flat.columns)), options):
+        return flat.assign(id=frame.index.factorize(use_na_sentinel=False)[0])
+    return flat
+
+
+def _long_column(table: Table, id_name: str | None) -> str | None:
+    """Numbers name candidates only if they are what tells the rows of one example apart."""
+    for column in table.columns:
+        if column.name.lower() not in _CANDIDATE_NAMES:
+            continue
+        if column.is_text:
+            return column.name
+        if id_name is not None and column.values.dtype.kind in "biu":
+            ids = table.column(id_name).texts()
+            if len(set(ids)) < len(ids) == len(set(zip(ids, column.values.tolist(), strict=True))):
+                return column.name
+    return None
 
 
 def _labels(column: Column) -> list[str]:
