@@ -22,6 +22,7 @@ from riskbound.core.arrays import Array
 from riskbound.core.assumptions import INDEPENDENT_ROWS
 from riskbound.core.checks import check_count, check_delta, check_real
 from riskbound.core.errors import InputError
+from riskbound.core.evidence import apply
 from riskbound.core.ledger import shares
 from riskbound.core.randomness import Seed, seed_of
 from riskbound.core.result import Result
@@ -150,20 +151,26 @@ def _measured(subject: _Subject, gaps: Gaps, draws: int | Literal["exact"], seed
     if found.kind == "lower":
         gap = None
     elif draws == "exact":
-        gap = bounds.rademacher_gap(gaps.slope * subject.scale * found.upper, gaps.n, delta=gaps.delta)
+        gap = apply(
+            bounds.rademacher_gap,
+            rademacher=gaps.slope * subject.scale * found.upper,
+            n=gaps.n,
+            delta=gaps.delta,
+        )
     elif subject.binary:
         estimate = found.estimate
         if found.centre:  # The theorem is for the centre 0, fixed before the rows.
             sums = draw_suprema(subject.hypotheses, subject.X, draws=draws, rng=seed).sums
             estimate = float(sums.mean()) / gaps.n
-        gap = bounds.monte_carlo_gap(estimate / 2, gaps.n, draws, delta=gaps.delta)
+        gap = apply(bounds.monte_carlo_gap, estimate=estimate / 2, n=gaps.n, draws=draws, delta=gaps.delta)
     elif math.isfinite(found.upper):
-        gap = bounds.rademacher_gap(gaps.slope * found.upper, gaps.n, delta=for_rows)
+        gap = apply(bounds.rademacher_gap, rademacher=gaps.slope * found.upper, n=gaps.n, delta=for_rows)
     else:
         gap = None
-    vacuous = gap is not None and gap >= 1
     value, note = subject.scale * found.estimate, _how_measured(found, subject.scale)
-    return Rung(MEASURED, note, value, 1.0 if vacuous else gap, "this sample", found.kind, vacuous)
+    if gap is None:
+        return Rung(MEASURED, note, value, None, "this sample", found.kind)
+    return Rung(MEASURED, note, value, min(1.0, gap.value), "this sample", found.kind, gap.value >= 1, (gap,))
 
 
 def _how_measured(found: RademacherAverage, scale: float) -> str:
@@ -218,8 +225,10 @@ def _combinatorial(subject: _Subject, gaps: Gaps) -> list[Rung]:
     return [
         growth,
         sauer,
-        gaps.bound(CLASSICAL, note, subject.scale * bounds.vc_rademacher(n, d), scope),
-        gaps.bound(HAUSSLER, note, subject.scale * bounds.chained_vc_rademacher(n, d), scope),
+        gaps.bound(CLASSICAL, note, apply(bounds.vc_rademacher, scale=subject.scale, n=n, vc=d), scope),
+        gaps.bound(
+            HAUSSLER, note, apply(bounds.chained_vc_rademacher, scale=subject.scale, n=n, vc=d), scope
+        ),
     ]
 
 
@@ -280,9 +289,8 @@ def _analytic(subject: _Subject, gaps: Gaps) -> Rung:
 
 
 def _massart(name: str, note: str, log_count: float, scope: Scope, subject: _Subject, gaps: Gaps) -> Rung:
-    return gaps.bound(
-        name, note, subject.scale * bounds.growth_rademacher(subject.n, log_growth=log_count), scope
-    )
+    massart = apply(bounds.growth_rademacher, scale=subject.scale, n=subject.n, log_growth=log_count)
+    return gaps.bound(name, note, massart, scope)
 
 
 def _count(log_count: float) -> str:

@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 
 from riskbound.bounds.generalisation import expected_rademacher_gap, rademacher_gap
 from riskbound.classes.base import Kind
+from riskbound.core.evidence import Formula, apply
 
 Scope: TypeAlias = Literal["this sample", "any sample"]
 
@@ -15,6 +16,7 @@ class Rung:
 
     `note` says what the value comes from, or why there is none. `kind` is "upper" for a bound; for the
     measured average it is that of the class's supremum. A `vacuous` gap is the trivial one, 1.
+    `formulas` are the theorems that were applied, the gap's last.
     """
 
     name: str
@@ -24,6 +26,7 @@ class Rung:
     scope: Scope | None = None
     kind: Kind | None = None
     vacuous: bool = False
+    formulas: tuple[Formula, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,10 @@ class Gaps:
     delta: float
     slope: float
 
-    def bound(self, name: str, note: str, rademacher: float, scope: Scope) -> Rung:
+    def bound(self, name: str, note: str, rademacher: float | Formula, scope: Scope) -> Rung:
+        steps, value = (
+            ((rademacher,), rademacher.value) if isinstance(rademacher, Formula) else ((), rademacher)
+        )
         theorem = expected_rademacher_gap if scope == "any sample" else rademacher_gap
-        gap = theorem(self.slope * rademacher, self.n, delta=self.delta)
-        return Rung(name, note, rademacher, min(gap, 1.0), scope, "upper", gap >= 1)
+        gap = apply(theorem, rademacher=self.slope * value, n=self.n, delta=self.delta)
+        return Rung(name, note, value, min(gap.value, 1.0), scope, "upper", gap.value >= 1, (*steps, gap))

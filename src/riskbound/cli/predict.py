@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from riskbound.cli.destinations import check_apart
 from riskbound.cli.options import Trust
-from riskbound.cli.output import tell
+from riskbound.cli.output import print_out, tell
 from riskbound.core.errors import InputError
 from riskbound.core.files import write_atomically
 from riskbound.readers.options import ReadOptions
@@ -50,7 +50,7 @@ def predict(
     else:
         text = _as_csv(predictions)
     if out is None:
-        print(text, end="")
+        print_out(text)
     else:
         write_atomically(out, text.encode())
 

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 from pathlib import Path
 
 from riskbound.core.errors import InputError
@@ -12,6 +13,8 @@ def check_writable(path: str | os.PathLike[str]) -> Path:
     target = Path(path)
     if target.is_dir():
         raise InputError(f"Cannot write {target}: it is a folder.")
+    if target.exists() and not target.is_file():
+        raise InputError(f"Cannot write {target}: it is a device or a pipe, which cannot be replaced.")
     if not target.parent.is_dir():
         raise InputError(f"Cannot write {target}: the folder {target.parent} does not exist.")
     return target
@@ -23,6 +26,8 @@ def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
     draft = target.with_name(f".riskbound-{secrets.token_hex(8)}.part")
     try:
         with draft.open("xb") as stream:
+            if target.exists():
+                shutil.copymode(target, draft)
             stream.write(content)
             stream.flush()
             os.fsync(stream.fileno())

@@ -2,12 +2,12 @@
 
 import io
 import re
-import warnings
 import zipfile
 from importlib.metadata import version
 from typing import Any
 
 from riskbound.core.errors import InputError, listed
+from riskbound.core.shared_settings import ignoring
 
 # Parts of scikit-learn's estimators that skops does not trust unasked. They hold arrays, not code.
 _INTERNAL_TYPES = re.compile(
@@ -53,9 +53,8 @@ def load_estimator(content: bytes, trusted: list[str], max_bytes: int) -> Any:
             f"The saved model uses {listed(foreign)}, which could run code. If you trust the file, name each "
             "with --trust, or in rb.load(path, trusted=[...])."
         )
-    with warnings.catch_warnings():
-        # The caller says so once, rather than once a tree.
-        warnings.simplefilter("ignore", InconsistentVersionWarning)
+    # The caller says so once, rather than once a tree.
+    with ignoring(InconsistentVersionWarning):
         try:
             return skops.io.loads(content, trusted=needed)
         except (ImportError, AttributeError) as error:

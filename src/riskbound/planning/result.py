@@ -4,16 +4,18 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
+from riskbound.core.evidence import Formula
 from riskbound.core.result import Result
 
 
 @dataclass(frozen=True)
 class Option:
-    """What one bound needs (`n` rows) or gives (`risk`)."""
+    """What one bound needs (`n` rows) or gives (`risk`), and its theorem on those rows."""
 
     method: str
     n: int
     risk: float
+    formula: Formula | None
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -31,6 +33,7 @@ class Plan(Result):
         power: The least chance of passing with n rows. If n was asked for, it holds with more too.
         agnostic: Whether `risk` is an excess over the best model of the class.
         comparison: The answer of each bound that applies.
+        formulas: The other theorems behind `n` and `necessary`, by what they show.
         risk_at: The risk that any other number of rows can certify.
     """
 
@@ -48,5 +51,6 @@ class Plan(Result):
     power: float | None = None
     agnostic: bool = False
     comparison: tuple[Option, ...] = ()
+    formulas: tuple[tuple[str, Formula], ...] = ()
     notes: tuple[str, ...] = ()
     risk_at: Callable[[int], float] = field(compare=False, metadata={"json": None})

@@ -12,6 +12,7 @@ from typing import Any
 
 from riskbound import bounds
 from riskbound.bounds.arguments import LARGEST_EXACT
+from riskbound.core.evidence import Formula, apply
 
 _GHOST_RATIOS = (2, 3, 4, 6, 8)
 _CHAIN_LEVELS = 60
@@ -20,12 +21,18 @@ _LARGEST_SHATTERED = 10**100
 
 @dataclass(frozen=True)
 class Guarantee:
-    """`stepped` marks a bound whose product with n rises in steps, so that the bound itself can rise too."""
+    """`formula_at` gives None for too few rows.
+
+    `stepped` marks a bound whose product with n rises in steps, so that the bound itself can rise too.
+    """
 
     method: str
-    risk_at: Callable[[int], float]
+    formula_at: Callable[[int], Formula | None]
     limit: int = 10**150
     stepped: bool = False
+
+    def risk_at(self, n: int) -> float:
+        return formula.value if (formula := self.formula_at(n)) else 1.0
 
 
 @dataclass(frozen=True)
@@ -52,12 +59,12 @@ def finite_class(size: int, agnostic: bool, delta: float) -> Setting:
         rivals = math.log(max(1, size - 1))
         guarantee = Guarantee(
             "Hoeffding with a union bound",
-            lambda n: bounds.hoeffding_gap(n, delta=delta, width=2, log_cost=rivals),
+            lambda n: apply(bounds.hoeffding_gap, n=n, delta=delta, width=2, log_cost=rivals),
         )
     else:
         guarantee = Guarantee(
             "exact binomial tail with a union bound",
-            lambda n: bounds.binomial_upper(0, n, delta=delta, log_cost=cost),
+            lambda n: apply(bounds.binomial_upper, errors=0, n=n, delta=delta, log_cost=cost),
             LARGEST_EXACT,
         )
     count = f"{size:,}" if size < 10**15 else f"about 10^{math.log10(size):.0f}"
@@ -101,12 +108,14 @@ def margin_class(ratio: float, features: int | None, agnostic: bool, delta: floa
     """Linear scores with |w| |x| <= ratio * margin. They shatter ratio^2 orthogonal points."""
     squared = math.floor(ratio**2 * (1 + 1e-15))
 
-    def gap(theorem: Callable[..., float]) -> Callable[[int], float]:
-        return lambda n: theorem(bounds.l2_ball_rademacher(ratio, n, n), n, delta=delta)
+    def gap(theorem: Callable[..., float]) -> Callable[[int], Formula]:
+        return lambda n: apply(theorem, rademacher=bounds.l2_ball_rademacher(ratio, n, n), n=n, delta=delta)
 
-    def perceptron(n: int) -> float:
+    def perceptron(n: int) -> Formula | None:
         # The perceptron is rebuilt from the rows on which it updates, at most ratio^2 of them (Novikoff).
-        return bounds.compression_upper(0, n, size=squared, delta=delta) if n > 2 * squared else 1.0
+        if n <= 2 * squared:
+            return None
+        return apply(bounds.compression_upper, errors=0, n=n, size=squared, delta=delta)
 
     if agnostic:
         guarantees = [Guarantee("Rademacher margin bound", gap(bounds.expected_rademacher_excess))]
@@ -151,7 +160,9 @@ def lipschitz_class(lipschitz: float, features: int, agnostic: bool, delta: floa
         return HardCase(points, height / 2, realisable_only=True)
 
     theorem = bounds.expected_rademacher_excess if agnostic else bounds.expected_rademacher_gap
-    guarantee = Guarantee("covering numbers", lambda n: theorem(rademacher(n), n, delta=delta))
+    guarantee = Guarantee(
+        "covering numbers", lambda n: apply(theorem, rademacher=rademacher(n), n=n, delta=delta)
+    )
     subject = f"{lipschitz:g}-Lipschitz functions of {features:,} feature{'s' * (features > 1)}"
     note = "Features and targets lie in [0, 1], distance is the max norm, and the loss is absolute."
     return Setting(subject, [guarantee], hard_case, (note,))
@@ -160,14 +171,21 @@ def lipschitz_class(lipschitz: float, features: int, agnostic: bool, delta: floa
 def _growth_guarantees(
     log_growth: Callable[[int], float], vc: int, agnostic: bool, delta: float
 ) -> list[Guarantee]:
-    def excess(rademacher: Callable[[int], float]) -> Callable[[int], float]:
-        return lambda n: bounds.expected_rademacher_excess(rademacher(n) / 2, n, delta=delta)
+    def excess(rademacher: Callable[[int], float]) -> Callable[[int], Formula]:
+        return lambda n: apply(
+            bounds.expected_rademacher_excess, rademacher=rademacher(n) / 2, n=n, delta=delta
+        )
 
     def hypergeometric(ratio: int) -> Guarantee:
         return Guarantee(
             "hypergeometric tail inversion",
-            lambda n: bounds.hypergeometric_upper(
-                0, n, ghost=ratio * n, log_growth=log_growth(n + ratio * n), delta=delta
+            lambda n: apply(
+                bounds.hypergeometric_upper,
+                errors=0,
+                n=n,
+                ghost=ratio * n,
+                log_growth=log_growth(n + ratio * n),
+                delta=delta,
             ),
             LARGEST_EXACT // (ratio + 1),
             stepped=True,
@@ -186,6 +204,6 @@ def _growth_guarantees(
         ]
     textbook = Guarantee(
         "consistent-learner bound, textbook",
-        lambda n: bounds.consistent_upper(n, log_growth=log_growth(2 * n), delta=delta),
+        lambda n: apply(bounds.consistent_upper, n=n, log_growth=log_growth(2 * n), delta=delta),
     )
     return [*map(hypergeometric, _GHOST_RATIOS), textbook]

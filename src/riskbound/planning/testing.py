@@ -2,10 +2,12 @@
 
 import functools
 import math
+from dataclasses import replace
 from typing import Any
 
 from riskbound import bounds
 from riskbound.core.errors import InputError
+from riskbound.core.evidence import apply
 from riskbound.planning.paired import rows_to_separate
 from riskbound.planning.power import BinomialTest, quantile
 from riskbound.planning.result import Plan
@@ -23,7 +25,7 @@ def plan_for_errors(risk: float | None, n: int | None, errors: int, candidates: 
         assert n is not None
         if errors > n:
             raise InputError(f"There cannot be {errors:,} errors in {n:,} rows.")
-        return Plan(n=n, risk=risk_at(n), errors=errors, risk_at=risk_at, **common)
+        return _with_tail(Plan(n=n, risk=risk_at(n), errors=errors, risk_at=risk_at, **common), candidates)
     test = BinomialTest(risk, delta, math.log(candidates))
     n = test.rows_for(errors)
     note = (
@@ -31,7 +33,8 @@ def plan_for_errors(risk: float | None, n: int | None, errors: int, candidates: 
         f"{test.power(n, risk / 2):.0%} of the time. Give the true risk that you expect to plan for power."
     )
     necessary = BinomialTest(risk, delta).rows_for(errors)
-    return Plan(n=n, necessary=necessary, risk=risk, errors=errors, notes=(note,), risk_at=risk_at, **common)
+    plan = Plan(n=n, necessary=necessary, risk=risk, errors=errors, notes=(note,), risk_at=risk_at, **common)
+    return _with_tail(plan, candidates)
 
 
 def plan_for_power(
@@ -43,9 +46,9 @@ def plan_for_power(
     common["subject"] += f" a true error of {100 * true_risk:g}%"
     if risk is None:
         assert n is not None
-        return Plan(
-            n=n, risk=risk_at(n), errors=quantile(power, n, true_risk), power=power, risk_at=risk_at, **common
-        )
+        errors = quantile(power, n, true_risk)
+        plan = Plan(n=n, risk=risk_at(n), errors=errors, power=power, risk_at=risk_at, **common)
+        return _with_tail(plan, candidates)
     if true_risk >= risk:
         raise InputError(
             f"No test set can certify a risk of {risk:g} for a model whose true risk is {true_risk:g}: "
@@ -53,7 +56,7 @@ def plan_for_power(
         )
     test = BinomialTest(risk, delta, math.log(candidates))
     n, exact = test.rows_for_power(true_risk, power)
-    return Plan(
+    plan = Plan(
         n=n,
         necessary=min(n, BinomialTest(risk, delta).rows_for_any_method(true_risk, power, guess=n)),
         risk=risk,
@@ -64,6 +67,7 @@ def plan_for_power(
         risk_at=risk_at,
         **common,
     )
+    return _with_tail(plan, candidates)
 
 
 def plan_for_comparison(gap: float, disagreement: float, power: float, candidates: int, delta: float) -> Plan:
@@ -88,6 +92,17 @@ def plan_for_comparison(gap: float, disagreement: float, power: float, candidate
         notes=(_NOT_THE_LEAST,) * (not exact),
         risk_at=functools.partial(_rough_gap, gap, n),
     )
+
+
+def _with_tail(plan: Plan, candidates: int) -> Plan:
+    """Add the bound that a model gets on the planned rows with the most errors allowed."""
+    inputs: dict[str, Any] = {
+        "errors": plan.errors,
+        "n": plan.n,
+        "delta": plan.delta,
+        "log_cost": math.log(candidates),
+    }
+    return replace(plan, formulas=((plan.method, apply(bounds.binomial_upper, **inputs)),))
 
 
 def _common(risk: float | None, candidates: int, delta: float) -> dict[str, Any]:

@@ -4,7 +4,9 @@ import contextlib
 import math
 from fractions import Fraction
 
+from riskbound import bounds
 from riskbound.core.errors import InputError
+from riskbound.core.evidence import Formula, apply
 from riskbound.planning.result import Option, Plan
 from riskbound.planning.search import least
 from riskbound.planning.settings import Guarantee, HardCase, Setting
@@ -26,13 +28,17 @@ def plan_for_training(
     necessary, notes = None, setting.notes
     if risk is None:
         assert n is not None
-        options = [Option(one.method, n, _risk_of(one, n)) for one in setting.guarantees]
+        options = [
+            Option(one.method, n, _risk_of(one, n), one.formula_at(_best_rows(one, n)))
+            for one in setting.guarantees
+        ]
     else:
         options = _sizes(setting.guarantees, risk)
         necessary = necessary_rows(setting.hard_case(risk), risk, agnostic, delta)
         notes = (*notes, _NO_LOWER_BOUND) if necessary is None else notes
     options.sort(key=lambda option: (option.n, option.risk))
     best_of_each = {option.method: option for option in reversed(options)}
+    comparison = tuple(option for option in options if best_of_each[option.method] is option)
     return Plan(
         purpose="train",
         solved_for="risk" if risk is None else "n",
@@ -43,7 +49,10 @@ def plan_for_training(
         subject=setting.subject,
         method=options[0].method,
         agnostic=agnostic,
-        comparison=tuple(option for option in options if best_of_each[option.method] is option),
+        comparison=comparison,
+        formulas=_lower_bounds(setting.hard_case(risk), necessary - 1, agnostic)
+        if risk and necessary
+        else (),
         notes=notes,
         risk_at=risk_at,
     )
@@ -83,22 +92,39 @@ def necessary_rows(hard: HardCase, risk: float, agnostic: bool, delta: float) ->
     return max(failing) + 1 if max(failing) >= 1 else None
 
 
+def _lower_bounds(hard: HardCase, n: int, agnostic: bool) -> tuple[tuple[str, Formula], ...]:
+    """What no learner avoids with n rows, on as much of the shattered set as each theorem allows."""
+    cases = [("without noise", bounds.realisable_minimax_lower, 4 * n + 1)]
+    if agnostic and not hard.realisable_only:
+        cases.append(("with noise", bounds.agnostic_minimax_lower, 8 * n))
+    found = []
+    for name, theorem, most in cases:
+        with contextlib.suppress(InputError):  # outside this one's conditions
+            formula = apply(theorem, scale=float(hard.scale), n=n, vc=min(hard.points, most))
+            found.append((f"too few rows, {name}", formula))
+    return tuple(found)
+
+
 def _risk_of(guarantee: Guarantee, n: int) -> float:
+    return min(1.0, guarantee.risk_at(_best_rows(guarantee, n)))
+
+
+def _best_rows(guarantee: Guarantee, n: int) -> int:
+    """A model that fits these rows fits fewer too, and a stepped bound is lowest just before a step."""
     n = min(n, guarantee.limit)
-    risk = guarantee.risk_at(n)
-    if guarantee.stepped:
-        # A model that fits these rows fits fewer too, and the bound is lowest just before a step.
-        height = n * risk * (1 - 1e-14)
-        step = least(lambda m: m * guarantee.risk_at(m) >= height, start=n // 2 + 1, guess=n, limit=n)
-        risk = min(risk, guarantee.risk_at(max(1, step - 1)))
-    return min(1.0, risk)
+    if not guarantee.stepped:
+        return n
+    height = n * guarantee.risk_at(n) * (1 - 1e-14)
+    step = least(lambda m: m * guarantee.risk_at(m) >= height, start=n // 2 + 1, guess=n, limit=n)
+    return min(n, max(1, step - 1), key=guarantee.risk_at)
 
 
 def _sizes(guarantees: list[Guarantee], risk: float) -> list[Option]:
     options = []
     for guarantee in guarantees:
         with contextlib.suppress(InputError):  # beyond this bound's reach; another may do
-            options.append(Option(guarantee.method, _rows_for(guarantee, risk), risk))
+            n = _rows_for(guarantee, risk)
+            options.append(Option(guarantee.method, n, risk, guarantee.formula_at(n)))
     if not options:
         limit = max(guarantee.limit for guarantee in guarantees)
         raise InputError(f"By every bound that applies, a risk of {risk:g} needs more than {limit:.0e} rows.")

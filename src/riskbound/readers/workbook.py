@@ -4,7 +4,6 @@ import datetime
 import io
 import re
 import unicodedata
-import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import closing
@@ -13,6 +12,7 @@ from typing import Any
 import openpyxl
 
 from riskbound.core.errors import InputError, listed, unknown_name
+from riskbound.core.shared_settings import ignoring
 from riskbound.readers import dialect
 from riskbound.readers.grid import assemble, cell_reader, column_names
 from riskbound.readers.layout import Row, find_layout
@@ -33,7 +33,7 @@ class _Stored(str):
 
 def read(data: bytes, options: ReadOptions) -> Table:
     try:
-        with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which hold no values
+        with ignoring(Warning, module="openpyxl"):  # about styles and extensions, which hold no values
             rows, notes = _sheet(data, options)
     except (InputError, MemoryError):
         raise

@@ -2,7 +2,8 @@
 
 import io
 import re
-import warnings
+import threading
+from contextlib import nullcontext
 from typing import Any
 
 import matplotlib as mpl
@@ -13,6 +14,7 @@ from matplotlib.font_manager import get_font_names
 from matplotlib.ticker import LogFormatter, ScalarFormatter
 
 from riskbound.core.errors import InputError
+from riskbound.core.shared_settings import ignoring
 from riskbound.report.page import Figure, Page
 
 _STYLE: Any = {
@@ -30,6 +32,8 @@ _EAST_ASIAN_FONTS = (
     *("Noto Sans CJK SC", "Noto Sans CJK JP", "WenQuanYi Micro Hei", "WenQuanYi Zen Hei"),
     *("Microsoft YaHei", "Malgun Gothic", "Arial Unicode MS", "Hiragino Sans GB"),
 )
+# Matplotlib's settings belong to the whole process.
+_DRAWING = threading.RLock()
 _NOT_IN_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
@@ -47,7 +51,7 @@ def draw_main_figure(page: Page, ax: Axes | None) -> Axes:
     if not page.figures:
         raise InputError("This result has no figure.")
     figure = page.figures[0]
-    with mpl.rc_context(_style()):
+    with _DRAWING, mpl.rc_context(_style()):
         if ax is None:
             import matplotlib.pyplot as plt
 
@@ -60,13 +64,13 @@ def draw_main_figure(page: Page, ax: Axes | None) -> Axes:
 def image(figure: Figure, image_format: str) -> bytes:
     """One figure as the bytes of an image file."""
     stream = io.BytesIO()
-    with mpl.rc_context(_style()), warnings.catch_warnings():
-        if image_format == "svg":
-            # The browser sets the text, in its own fonts.
-            warnings.filterwarnings("ignore", "(?s)Glyph .* missing from")
+    # The browser sets the text of an SVG, in its own fonts.
+    quiet = ignoring(UserWarning, "(?s)Glyph .* missing from") if image_format == "svg" else nullcontext()
+    with _DRAWING, mpl.rc_context(_style()), quiet:
         canvas = matplotlib.figure.Figure(figsize=figure.size, layout="constrained")
         _draw(figure, canvas.subplots())
-        canvas.savefig(stream, format=image_format, dpi=144)
+        undated = {"Date": None} if image_format == "svg" else None
+        canvas.savefig(stream, format=image_format, dpi=144, metadata=undated)
     return _NOT_IN_XML.sub(b" ", stream.getvalue()) if image_format == "svg" else stream.getvalue()
 
 

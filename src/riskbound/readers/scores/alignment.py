@@ -139,7 +139,11 @@ def _examples(sheets: Sequence[Sheet], options: ScoreOptions) -> tuple[list[str]
     uses = Counter(example for sheet in sheets for example in sheet.ids or ())
     apart = any(all(uses[example] == 1 for example in sheet.ids or ()) for sheet in sheets)
     if not shared and (options.common or options.fill is None or apart):
-        raise InputError("No example was scored by every candidate. Check that --id names the example.")
+        rare = min(sheets, key=lambda sheet: len(sheet.values))
+        raise InputError(
+            f"No example was scored by every candidate: {_title(rare)} has {len(rare.values):,} of "
+            f"{len(every):,}. Check the candidates' spelling, and that --id names the example."
+        )
     if options.common:
         return sorted(shared), len(every) - len(shared)
     if shared != every and options.fill is None:

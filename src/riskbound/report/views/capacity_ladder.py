@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from riskbound.report.numbers import confidence, number
 from riskbound.report.page import Block, Bullets, Figure, Grid, Page
+from riskbound.report.views.evidence import formula_grid
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -34,7 +35,8 @@ def page(result: "CapacityLadder") -> Page:
         Bullets("Assumptions", result.assumptions),
     ]
     figures = [Figure("Rademacher average and gap on each rung", partial(_draw, reached))] if reached else []
-    return Page("Capacity", _claim(result), blocks, figures)
+    theorems = formula_grid([(rung.name, formula) for rung in reached for formula in rung.formulas])
+    return Page("Capacity", _claim(result), blocks, figures, [theorems])
 
 
 def _claim(result: "CapacityLadder") -> str:

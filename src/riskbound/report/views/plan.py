@@ -4,9 +4,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from riskbound.core.ledger import Ledger
 from riskbound.planning.result import Plan
 from riskbound.report.numbers import Rounding, confidence, number, percent
 from riskbound.report.page import Block, Bullets, Facts, Figure, Grid, Page
+from riskbound.report.views.evidence import formula_grid, ledger_grid
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,9 +31,13 @@ def page(plan: Plan) -> Page:
         ),
         Bullets("Notes", [*plan.notes, "The rows must be drawn independently from one population."]),
     ]
-    return Page(
-        "Sample size", _claim(plan), blocks, [Figure("Risk against rows", lambda ax: _draw(ax, plan))]
+    formulas = [(option.method, option.formula) for option in plan.comparison if option.formula]
+    ledger = Ledger(plan.delta).spend(
+        "the rows make the model look better than it is", plan.method, plan.delta
     )
+    details = [formula_grid([*formulas, *plan.formulas]), ledger_grid("Ledger", ledger)] if plan.n else []
+    figure = Figure("Risk against rows", lambda ax: _draw(ax, plan))
+    return Page("Sample size", _claim(plan), blocks, [figure], details)
 
 
 def _rows(n: int, rounding: Rounding) -> str:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from riskbound.report.numbers import Rounding, confidence, number, percent
 from riskbound.report.page import Bar, Bullets, Facts, Figure, Grid, Page
+from riskbound.report.views.evidence import formula_grid
 from riskbound.selection.selection import Candidate, Name, Selection
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ def page(selection: Selection) -> Page:
             Bullets("Assumptions", selection.assumptions),
         ],
         figures=[Figure(title, partial(_forest, selection, top), (7.0, 1.6 + 0.22 * len(top)))],
-        details=[_ledgers(selection), *longer],
+        details=[_ledgers(selection), _theorems(selection), *longer],
     )
 
 
@@ -140,6 +141,14 @@ def _ledgers(selection: Selection) -> Grid:
     ]
     note = "Each statement holds alone. To claim several together, divide delta by their number."
     return Grid("Ledgers", ["Statement", "It fails if", "Theorem", "Share of delta"], rows, "lllr", note)
+
+
+def _theorems(selection: Selection) -> Grid:
+    evidence = selection.evidence
+    formulas = [("the winner's bound", formula) for formula in evidence.winner]
+    formulas += [("the regret", evidence.regret)] if evidence.regret else []
+    formulas += [(one.method, formula) for one in selection.comparison for formula in one.formulas]
+    return formula_grid(formulas)
 
 
 def _forest(selection: Selection, shown: Sequence[Candidate], ax: "Axes") -> None:

@@ -1,0 +1,175 @@
+"""Calls from several threads, after a fork, from a read-only install, and at Ctrl-C."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+import sklearn
+from sklearn.datasets import load_iris
+from sklearn.tree import DecisionTreeClassifier
+from threadpoolctl import threadpool_info, threadpool_limits
+
+import riskbound as rb
+from riskbound.core.estimator_calls import call_estimator
+from riskbound.core.shared_settings import ignoring, on_one_core
+from riskbound.core.threads import map_in_threads
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
+
+
+def test_threads_get_the_results_of_a_single_one():
+    (X, y), scores = load_iris(return_X_y=True), np.random.default_rng(0).random((300, 20))
+    calls = [
+        lambda: rb.certify(X, y, model="tree").to_html(),
+        lambda: rb.certify(X, y == 1, model="stump", holdout=0).to_dict(),
+        lambda: rb.verify(rb.select(scores), data=scores).to_dict(),
+        lambda: rb.select(scores < 0.5).to_html(),
+        lambda: rb.rademacher(rb.classes.Halfspaces(), X[:20, :2], draws=50).to_dict(),
+        lambda: rb.vc_dimension(scores[:25] < 0.5).upper,
+    ]
+    expected = [call() for call in calls]
+    with ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(lambda call: call(), calls * 2)) == expected * 2
+
+
+def test_settings_are_restored_when_calls_end_in_the_order_they_began():
+    def state():
+        return list(warnings.filters), [pool["num_threads"] for pool in threadpool_info()]
+
+    with threadpool_limits(2, "blas"):
+        before, held = state(), [(on_one_core(), ignoring(UserWarning)) for _ in range(2)]
+        for settings in held:
+            for setting in settings:
+                setting.__enter__()
+        assert state()[0] != before[0]
+        assert set(state()[1]) == {1}
+        for settings in held:
+            for setting in settings:
+                setting.__exit__(None, None, None)
+        assert state() == before
+
+
+def test_an_estimator_on_another_thread_keeps_the_callers_settings():
+    def probe():
+        return threading.get_ident(), sklearn.get_config()["working_memory"]
+
+    with sklearn.config_context(working_memory=7):
+        assert call_estimator(DecisionTreeClassifier(), probe)[1] == 7
+        assert call_estimator(object(), probe) == (threading.get_ident(), 7)
+
+
+def test_an_error_stops_the_pieces_that_have_not_started():
+    started = []
+
+    def work(piece):
+        started.append(piece)
+        threading.Event().wait(0.01 * bool(piece))
+        return 1 / piece
+
+    with pytest.raises(ZeroDivisionError):
+        map_in_threads(work, range(1000), n_jobs=2)
+    assert len(started) < 1000
+
+
+def python(script, *arguments, **environment):
+    command = [sys.executable, "-c", script, *map(str, arguments)]
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "start_new_session": True}
+    return subprocess.Popen(command, env={**os.environ, **environment}, **options)
+
+
+def ended(process):
+    """The limit only keeps a hang from holding up the other tests."""
+    try:
+        return *process.communicate(timeout=120), process.returncode
+    except subprocess.TimeoutExpired:
+        os.killpg(process.pid, signal.SIGKILL)
+        raise
+
+
+_AFTER_A_FORK = """
+import os, numpy as np, riskbound as rb
+X = np.random.default_rng(0).normal(size=(200, 3))
+def answers():
+    certificate = rb.certify(X, X[:, 0] > 0, model="boosting")
+    predictions = certificate.model.predict(X).tolist()
+    return certificate.upper, predictions, rb.rademacher(X > 0, draws=9000).upper, rb.select(X > 0).regret
+before = answers()
+if not (child := os.fork()):
+    os._exit(answers() != before)
+raise SystemExit(os.waitpid(child, 0)[1] != 0)
+"""
+
+
+@posix_only
+def test_a_forked_child_gets_the_same_answers():
+    assert ended(python(_AFTER_A_FORK, OMP_NUM_THREADS="2"))[2] == 0
+
+
+# A mutex that its own thread takes twice blocks for ever, and never looks for signals.
+_STUCK = """
+import ctypes, sys
+from riskbound.cli.interrupts import prompt_interrupts
+from riskbound.core.threads import interruptible, map_in_threads
+def stuck(*_):
+    mutex, lock = ctypes.create_string_buffer(128), ctypes.CDLL(None).pthread_mutex_lock
+    lock(mutex), print("stuck", flush=True), lock(mutex)
+try:
+    {}
+except KeyboardInterrupt:
+    sys.exit(7)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="relies on the layout of a mutex")
+@pytest.mark.parametrize(
+    ("statement", "status"),
+    [
+        ("interruptible(stuck)", 7),
+        ("map_in_threads(stuck, range(9), n_jobs=2)", 7),
+        ("with prompt_interrupts(): stuck()", 130),
+    ],
+)
+def test_ctrl_c_does_not_wait_for_compiled_code(statement, status):
+    process = python("import signal; signal.signal(2, signal.default_int_handler)" + _STUCK.format(statement))
+    assert "stuck" in process.stdout.readline()
+    while Path(f"/proc/{process.pid}/stat").read_text().split()[2] == "R":
+        os.sched_yield()
+    process.send_signal(signal.SIGINT)
+    assert ended(process)[2] == status
+
+
+def test_kernels_run_where_no_cache_can_be_written(tmp_path):
+    """A file in the way of each cache folder stops even root from making it."""
+    ignored = shutil.ignore_patterns("__pycache__")
+    copy = shutil.copytree(Path(rb.__file__).parent, tmp_path / "riskbound", ignore=ignored)
+    for blocker in (
+        tmp_path / "home",
+        *(folder.parent / "__pycache__" for folder in copy.rglob("__init__.py")),
+    ):
+        blocker.touch()
+    home = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(tmp_path / "home"))
+    script = (
+        "from riskbound.core import signs; print(signs.__file__, signs.Signs.random(0, 2).totals(9).size)"
+    )
+    assert ended(python(script, PYTHONPATH=str(tmp_path), **home))[0].split() == [
+        str(copy / "core/signs.py"),
+        "2",
+    ]
+
+
+@pytest.mark.parametrize("arguments", [("--help",), ("plan", "--risk", "0.1", "--class", "thresholds")])
+def test_quick_commands_import_nothing_heavy(arguments):
+    script = (
+        "import atexit, sys, riskbound.cli as cli; atexit.register(lambda: print(*sys.modules)); cli.main()"
+    )
+    output, _, status = ended(python(script, *arguments))
+    assert status == 0
+    assert not {"numba", "sklearn", "scipy.stats", "matplotlib", "duckdb", "pyarrow"} & set(output.split())
