@@ -10,7 +10,7 @@ from numba.extending import intrinsic
 from timing import best_time, print_table
 
 import riskbound as rb
-from riskbound.capacity import popcount
+from riskbound.capacity import packing, popcount
 from riskbound.core.signs import Signs
 from riskbound.core.threads import thread_count
 from riskbound.selection.pair_kernel import disagreements
@@ -57,7 +57,7 @@ def popcount_rows(rng, rounds=10**7, n=20_000, width=4_000, draws=2_000):
     state = rng.integers(2**63, size=(CHAINS + 1) * LANES)
     peak = rate_on_all_cores(lambda: run_chains(state.copy(), rounds), rounds * CHAINS * LANES)
     bits, words = rng.integers(0, 2, (n, width), dtype=np.uint8), -(-n // 64)
-    octets, signs = popcount.pack(bits, slice(0, width))[0], Signs.random(0, draws).packed(0, n)
+    octets, signs = packing.pack(bits, slice(0, width))[0], Signs.random(0, draws).packed(0, n)
     scores, everyone = rng.integers(2**63, size=(1_000, 16_384)).view(np.uint64), np.arange(1_000)
     rates = {
         "popcount peak, in registers": peak,

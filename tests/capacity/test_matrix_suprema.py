@@ -8,6 +8,8 @@ from scipy import sparse
 
 import riskbound as rb
 from riskbound.capacity.matrix_suprema import Tile, as_matrix, matrix_suprema
+from riskbound.capacity.packing import pack
+from riskbound.capacity.popcount import signed_counts
 from riskbound.capacity.rademacher import draw_suprema
 from riskbound.core.signs import Signs
 from support.slow_signs import slow_suprema
@@ -41,6 +43,15 @@ def test_every_path_tile_and_thread_count_gives_the_twins_sums_and_the_same_bits
             other = matrix_suprema(form, signs, n_jobs=3, tile=tile)
             assert np.array_equal(other.sums, first.sums)
             assert (other.spreads, other.bounds) == (first.spreads, first.bounds)
+
+
+@pytest.mark.parametrize("carry_save", [False, True])
+@pytest.mark.parametrize("n", [1, 1023, 1024, 1025, 5003])
+def test_both_ways_of_counting_give_the_matrix_product(n, carry_save):
+    matrix, signs = np.random.default_rng(n).random((n, 41)) < np.linspace(0, 1, 41), Signs.random(1, 7)
+    sums, ones = signed_counts(pack(matrix, slice(0, 41))[0], signs.packed(0, n), carry_save=carry_save)
+    assert np.array_equal(sums, signs.dense(0, n).T.astype(int) @ matrix)
+    assert np.array_equal(ones, matrix.sum(axis=0))
 
 
 @pytest.mark.parametrize("dtype", ["bool", "uint8", "float16", "float32", ">i4", "longdouble", "object"])

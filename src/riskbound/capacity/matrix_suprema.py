@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from riskbound.bounds.rademacher import massart_rademacher
-from riskbound.capacity import popcount
+from riskbound.capacity import packing, popcount
 from riskbound.capacity.real_sums import Grid, dense_sums, sparse_sums
 from riskbound.capacity.suprema import Spread, Suprema, half_range, rounding_of
 from riskbound.classes.sample import as_numbers
@@ -104,15 +104,15 @@ def _two_valued(matrix: Any, signs: Signs, n_jobs: int | None, tile: Tile) -> Su
         return binary_sums(matrix[rows, columns].toarray(), slice(0, None), words)
 
     best, moments, seen = _reduce(block_sums, matrix.shape, signs, n_jobs, tile)
-    if not popcount.is_two_valued(seen):
+    if not packing.is_two_valued(seen):
         raise NotTwoValuedError
     return of_two_values(best, moments, seen, matrix.shape, signs)
 
 
 def binary_sums(block: Array, columns: slice, words: Array) -> PartialSums:
     """Sums of the signs over each column's ones. The moments count the ones, and minus that."""
-    octets, seen = popcount.pack(block, columns)
-    if not popcount.is_two_valued(seen):
+    octets, seen = packing.pack(block, columns)
+    if not packing.is_two_valued(seen):
         raise NotTwoValuedError
     signed, ones = popcount.signed_counts(octets, words)
     return PartialSums(len(block), signed, np.array([ones, -ones]), seen)
@@ -120,7 +120,7 @@ def binary_sums(block: Array, columns: slice, words: Array) -> PartialSums:
 
 def two_values(seen: int, most_ones: float) -> tuple[float, float]:
     """The least and the greatest entry of a two-valued matrix."""
-    low = {0: 1.0, popcount.ZERO: 0.0, popcount.MINUS_ONE: -1.0}[seen]
+    low = {0: 1.0, packing.ZERO: 0.0, packing.MINUS_ONE: -1.0}[seen]
     return low, 1.0 if most_ones else low
 
 

@@ -16,7 +16,7 @@ import numpy as np
 
 from riskbound.capacity import matrix_suprema as whole
 from riskbound.capacity.matrix_suprema import NotTwoValuedError, PartialSums
-from riskbound.capacity.popcount import is_two_valued
+from riskbound.capacity.packing import is_two_valued
 from riskbound.capacity.real_sums import Grid, dense_sums
 from riskbound.capacity.suprema import Suprema
 from riskbound.core.arrays import Array, Floats
