@@ -20,6 +20,7 @@ COMMANDS = (
 def python(*arguments):
     """What Numba says of its cache during the run."""
     environment = {**os.environ, "NUMBA_DEBUG_CACHE": "1"}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
     command = [sys.executable, *arguments]
     return subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stdout
 
