@@ -1,5 +1,7 @@
 """The command line: one module a command, which parses, calls and shows."""
 
+import atexit
+import gc
 import importlib
 
 import typer
@@ -40,5 +42,8 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    # Searching the libraries for cycles, on import and at exit, would take a fifth of a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     with prompt_interrupts():
         build_app()(prog_name="riskbound")
