@@ -5,6 +5,7 @@ import sys
 
 import dask
 import dask.array as da
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -163,6 +164,116 @@ def test_bad_sources_are_refused_by_cause(tmp_path):
     wrong_chunks = da.from_delayed(dask.delayed(np.ones)((5, 2)), (4, 2), float)
     with pytest.raises(rb.InputError, match="has 5 rows, not the 4"):
         rb.select(wrong_chunks)
+
+
+def assert_same(source, values, **options):
+    found, expected = (rb.select(one, names=NAMES, **options) for one in (source, values))
+    assert found.to_dict() == expected.to_dict()
+
+
+def test_no_part_of_a_folder_is_lost_or_counted_twice(tmp_path):
+    values = scores_of("binary")
+    parts = write_parts(values, tmp_path / "parts")
+    for number, suffix in enumerate((".parq", ".pq", ".PARQUET")):
+        (parts / f"part.{number}.parquet").rename(parts / f"part.{number}{suffix}")
+    (tmp_path / "elsewhere").mkdir()
+    (parts / "part.11.parquet").rename(tmp_path / "elsewhere" / "last.parquet")
+    (parts / "rest").symlink_to(tmp_path / "elsewhere")
+    (parts / "circle").symlink_to(parts)
+    (parts / "README.md").write_text("Scores")
+    assert_same(parts, values)
+    faults = {
+        "more.csv": ("part.3.parquet", "more.csv lies among"),
+        "gone.parquet": ("absent", "Cannot read .*absent"),
+        "latest.parquet": ("part.3.parquet", "count twice"),
+    }
+    for name, (target, cause) in faults.items():
+        (parts / name).symlink_to(target)
+        for call in (rb.select, rb.rademacher):
+            with pytest.raises(rb.InputError, match=cause):
+                call(parts)
+        (parts / name).unlink()
+
+
+def test_candidates_in_another_format_are_read_beside_a_parquet_file(tmp_path):
+    frame = pd.DataFrame(scores_of("binary"), columns=NAMES)
+    frame[NAMES[:3]].to_parquet(tmp_path / "first.parquet")
+    frame[NAMES[3:]].to_csv(tmp_path / "second.csv", index=False)
+    assert [one.name for one in rb.select(tmp_path).candidates] == NAMES
+
+
+@pytest.mark.parametrize("key", ["id", "model", "topic"])
+def test_a_hive_key_does_not_pass_repeats_off_as_examples(key, tmp_path):
+    values = scores_of("binary")
+    frame = pd.DataFrame(values, columns=NAMES).assign(**{key: np.arange(501) // 100})
+    frame.to_parquet(tmp_path, partition_cols=[key], index=False)
+    with pytest.raises(rb.InputError, match=f"'{key}' is only in the names of the folders"):
+        rb.select(tmp_path, groups=key if key == "topic" else None)
+    assert run_json("select", tmp_path, "--drop", key)["n"] == 501
+    if key == "topic":
+        assert_same(tmp_path, values)
+
+
+def test_ids_that_pandas_stored_as_a_range_may_not_overlap(tmp_path):
+    frame = pd.DataFrame(scores_of("binary"), pd.RangeIndex(501, name="id"), NAMES)
+    frame[:200].to_parquet(tmp_path / "0.parquet")
+    frame[200:].to_parquet(tmp_path / "1.parquet")
+    assert_same(tmp_path, frame)
+    frame[:9].to_parquet(tmp_path / "2.parquet")
+    with pytest.raises(rb.InputError, match="share values of 'id'"):
+        rb.select(tmp_path)
+    assert run_json("select", tmp_path, "--drop", "id")["n"] == 510
+
+
+def test_the_index_of_a_dask_frame_is_no_candidate(tmp_path):
+    frame = pd.DataFrame(scores_of("binary"), columns=NAMES)
+    dd.from_pandas(frame, npartitions=12).to_parquet(tmp_path)
+    assert_same(tmp_path, frame)
+    assert rb.read_table(tmp_path / "part.0.parquet").names[0] == ""
+
+
+def test_a_long_table_with_numbered_candidates_is_not_streamed_as_wide(tmp_path):
+    scores = scores_of("binary")[:, :2].ravel()
+    frame = pd.DataFrame({"id": np.arange(1002) // 2, "model": np.arange(1002) % 2, "score": scores})
+    frame.to_parquet(tmp_path / "long.parquet")
+    assert rb.select(tmp_path / "long.parquet").to_dict() == rb.select(frame).to_dict()
+
+
+def test_parts_may_be_empty_untyped_or_half_precision(tmp_path):
+    frame = pd.DataFrame(scores_of("binary"), columns=NAMES)
+    parts = [pd.DataFrame(), pd.DataFrame(columns=NAMES), frame[:300].astype({"a": "f2"}), frame[300:]]
+    parts[-1] = parts[-1].assign(b=None)
+    for number, part in enumerate(parts):
+        part.to_parquet(tmp_path / f"{number}.parquet")
+    values = frame.to_numpy(float, copy=True)
+    values[300:, 1] = np.nan
+    assert_same(tmp_path, values, missing="worst")
+
+
+def test_a_page_that_fails_its_checksum_is_refused(tmp_path):
+    path, table = tmp_path / "scores.parquet", pa.table({"a": [0.1, 0.3, 0.7], "b": [0.0, 1.0, 0.5]})
+    pq.write_table(table, path, compression="none", write_page_checksum=True)
+    path.write_bytes(path.read_bytes().replace(np.float64(0.3).tobytes(), np.float64(0.4).tobytes()))
+    with pytest.raises(rb.InputError, match="checksum"):
+        rb.select(path)
+
+
+def test_the_mask_over_a_mapped_array_is_kept(tmp_path):
+    values, mask = scores_of("binary"), np.zeros((501, 6), bool)
+    mask[-9:, 5] = True
+    np.save(tmp_path / "scores.npy", values)
+    masked = np.ma.masked_array(np.load(tmp_path / "scores.npy", mmap_mode="r"), mask)
+    assert_same(masked, np.where(mask, np.nan, values), missing="worst")
+    with pytest.raises(rb.InputError, match="gaps"):
+        rb.rademacher(masked)
+
+
+def test_chunks_of_the_wrong_width_and_nested_ids_are_refused(tmp_path):
+    with pytest.raises(rb.InputError, match="has 1 columns, not the 2"):
+        rb.select(da.from_delayed(dask.delayed(np.ones)((4, 1)), (4, 2), float))
+    pd.DataFrame({"id": [[1], [2]], "a": 0, "b": 1}).to_parquet(tmp_path / "nested.parquet")
+    with pytest.raises(rb.InputError, match="nested"):
+        rb.select(tmp_path / "nested.parquet")
 
 
 _PEAK_GROWTH = """

@@ -11,10 +11,9 @@ from riskbound.readers.engine import Connection, database, fetch, first_line
 from riskbound.readers.frames import typed_column
 from riskbound.readers.limits import check_expansion, check_shape
 from riskbound.readers.options import ReadOptions
-from riskbound.readers.table import Table, check_names
+from riskbound.readers.table import UNNAMED_INDEXES, Table, check_names
 
 _AS_THEY_ARE = ("BOOLEAN", "FLOAT", "DOUBLE", "DATE", "TIMESTAMP")
-_UNNAMED_INDEX = "__index_level_0__"
 
 
 def read(data: bytes, options: ReadOptions) -> Table:
@@ -48,7 +47,7 @@ def _table(connection: Connection, size: int) -> Table:
             columns[position] = decimals.column(names[position], cells)
     index = _pandas_index(connection)
     columns.sort(key=lambda column: column.name not in index)
-    if columns[0].name == _UNNAMED_INDEX:
+    if columns[0].name in UNNAMED_INDEXES:
         columns[0] = replace(columns[0], name="")
     nested = [name for name, kind in zip(names, kinds, strict=True) if _is_nested(kind)]
     return Table(

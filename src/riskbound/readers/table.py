@@ -15,6 +15,9 @@ from riskbound.core.errors import InputError, listed, unknown_name
 TRUTH_VALUES = {"true": 1.0, "false": 0.0}
 EXACT_WHOLE = 2**53  # from here on, floats skip whole numbers
 
+# What pandas and Dask call an index with no name when they write Parquet.
+UNNAMED_INDEXES = ("__index_level_0__", "__null_dask_index__")
+
 
 def spell(value: Any) -> str:
     """One spelling for equal values: 1 and 1.0 are both "1"."""

@@ -1,7 +1,8 @@
 """Blocks of a Parquet file, or of a folder whose Parquet files hold consecutive rows of one table."""
 
 import functools
-import re
+import os
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,28 +18,31 @@ from riskbound.readers.blocks.matrix import Part, RowBlocks, rows_in_a_block
 from riskbound.readers.table import check_names
 
 _BUFFER_BYTES = 2**15
-
-
-def parquet_files(folder: Path) -> list[Path]:
-    """The parts below a folder, with part.2 before part.10. Writers mark other files with _ or a dot."""
-    found = [path.relative_to(folder) for path in folder.rglob("*.parquet") if path.is_file()]
-    kept = [path for path in found if not any(name.startswith(("_", ".")) for name in path.parts)]
-    kept.sort(key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path)))
-    return [folder / path for path in kept]
+# Types that Arrow cannot put in one matrix with others. A part that has only gaps in a column has no type.
+_WIDENED = {pa.bool_(): pa.uint8(), pa.float16(): pa.float32(), pa.null(): pa.float32()}
 
 
 class ParquetTable:
-    """What the files' footers say. No rows are read until they are asked for."""
+    """What the files' footers say. No rows are read until they are asked for.
 
-    def __init__(self, paths: Sequence[Path]) -> None:
-        self.paths = [str(path.resolve()) for path in paths]
+    `others` are the files of other kinds in the same folder, and `keys` its hive-style partition columns.
+    """
+
+    def __init__(self, paths: Sequence[Path], others: Sequence[Path] = (), keys: Sequence[str] = ()) -> None:
+        real = list(map(os.path.realpath, paths))
+        if twice := [path for path, count in Counter(real).items() if count > 1]:
+            raise InputError(f"A link leads to {twice[0]} a second time, so its rows would count twice.")
+        self.others, self.keys = others, keys
         self._groups: list[tuple[str, int, int]] = []
-        self._schemas = []
-        for path in self.paths:
+        schemas = {}
+        for path in real:
             with _opened(path) as file:
-                self._schemas.append(file.schema_arrow)
+                schemas[path] = file.schema_arrow
                 groups = range(file.metadata.num_row_groups)
                 self._groups += [(path, group, file.metadata.row_group(group).num_rows) for group in groups]
+        # A part with no rows often lacks the types, or the columns.
+        self.paths = list(dict.fromkeys(path for path, _, rows in self._groups if rows)) or real[:1]
+        self._schemas = [schemas[path] for path in self.paths]
         self.names: list[str] = self._schemas[0].names
         self.n_rows = sum(rows for *_, rows in self._groups)
 
@@ -47,6 +51,15 @@ class ParquetTable:
         """The columns that hold a pandas index."""
         stored = (self._schemas[0].pandas_metadata or {}).get("index_columns", ())
         return [name for name in stored if name in self.names]
+
+    def ranges(self) -> dict[str, list[range]]:
+        """Each file's values of a named index that pandas stored as a range, and not as a column."""
+        found: dict[str, list[range]] = {}
+        for schema in self._schemas:
+            for index in (schema.pandas_metadata or {}).get("index_columns", ()):
+                if isinstance(index, dict) and isinstance(name := index.get("name"), str):
+                    found.setdefault(name, []).append(range(index["start"], index["stop"], index["step"]))
+        return found
 
     @property
     def same_columns(self) -> bool:
@@ -68,15 +81,25 @@ class ParquetTable:
             raise InputError(f"Column {name!r} has different types in different files.") from error
 
     def rows_by_file(self) -> list[int]:
-        sizes = dict.fromkeys(self.paths, 0)
+        sizes: Counter[str] = Counter()
         for path, _, rows in self._groups:
             sizes[path] += rows
-        return list(sizes.values())
+        return [sizes[path] for path in self.paths]
 
     def blocks(self, names: Sequence[str]) -> RowBlocks:
         """These columns. A gap comes as NaN."""
-        if not self.same_columns:
-            raise InputError("The Parquet files have different columns, so they are not parts of one table.")
+        if self.others:
+            raise InputError(
+                f"{self.others[0]} lies among the Parquet parts and would not be read. Move it, "
+                "or start its name with _. If it is a part, end its name with .parquet."
+            )
+        for path, schema in zip(self.paths, self._schemas, strict=True):
+            if odd := sorted(set(schema.names) ^ set(self.names)):
+                raise InputError(
+                    "The Parquet files have different columns, so they are not parts of one table: "
+                    f"only one of {self.paths[0]} and {path} has {listed(odd)}."
+                )
+            check_names(schema.names)
         if others := self.not_numbers(names):
             raise InputError(f"Only numbers can be streamed, and {listed(others)} holds something else.")
         if not (names and self.n_rows):
@@ -96,7 +119,7 @@ class ParquetTable:
 
 
 def _is_number(kind: Any) -> bool:
-    return bool(pa.types.is_boolean(kind) or pa.types.is_integer(kind) or pa.types.is_floating(kind))
+    return bool(kind in _WIDENED or pa.types.is_integer(kind) or pa.types.is_floating(kind))
 
 
 @contextmanager
@@ -104,7 +127,9 @@ def _opened(path: str) -> Iterator[Any]:
     try:
         # Given the path itself, Arrow might take it for a web address.
         with pa.OSFile(path) as stream:
-            yield pq.ParquetFile(stream, buffer_size=_BUFFER_BYTES, pre_buffer=False)
+            yield pq.ParquetFile(
+                stream, buffer_size=_BUFFER_BYTES, pre_buffer=False, page_checksum_verification=True
+            )
     except (pa.ArrowException, OSError) as error:
         cause = str(error).splitlines()[0].rstrip(".")
         raise InputError(f"Cannot read {path} as Parquet: {cause}.") from error
@@ -114,7 +139,7 @@ def _group_blocks(path: str, group: int, names: Sequence[str], step: int) -> Ite
     with _opened(path) as file:
         for batch in file.iter_batches(step, [group], list(names), use_threads=False):
             columns = batch.select(names).columns
-            columns = [one.cast(pa.uint8()) if one.type == pa.bool_() else one for one in columns]
+            columns = [one.cast(_WIDENED[one.type]) if one.type in _WIDENED else one for one in columns]
             gaps = any(one.null_count for one in columns)
             yield pa.record_batch(columns, names).to_tensor(null_to_nan=gaps, row_major=False).to_numpy()
     pa.default_memory_pool().release_unused()

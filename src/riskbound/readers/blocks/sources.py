@@ -11,6 +11,7 @@ import numpy as np
 from riskbound.core.arrays import Array
 from riskbound.core.cluster import on_cluster
 from riskbound.core.errors import InputError
+from riskbound.readers.blocks.folders import partition_keys, parts_and_others
 from riskbound.readers.blocks.mapped import array_blocks, map_npy, npy_blocks, shared_mapping
 from riskbound.readers.blocks.matrix import Part, RowBlocks, rows_in_a_block
 
@@ -32,6 +33,9 @@ def as_blocks(data: Any) -> RowBlocks | None:
     if hasattr(data, "__dask_graph__"):
         return _of_dask(data)
     if shared_mapping(data) is not None and _is_matrix(data) and data.size > STREAMED_CELLS:
+        if isinstance(data, np.ma.MaskedArray):
+            parts = [Part(rows, _chunk_blocks, data[rows.start : rows.stop]) for rows in _runs(data)]
+            return RowBlocks((len(data), data.shape[1]), parts)
         return in_memory(data)
     return None
 
@@ -70,13 +74,16 @@ def open_blocks(path: str | os.PathLike[str]) -> RowBlocks:
 
 def open_parquet(path: str | os.PathLike[str]) -> "ParquetTable | None":
     """A Parquet file, or a folder of them. None for anything else."""
-    is_folder = os.path.isdir(path)  # noqa: PTH112
-    if not is_folder and stored_format(path) != "parquet":
+    if os.path.isdir(path):  # noqa: PTH112
+        parts, others = parts_and_others(Path(path))
+    else:
+        parts, others = [Path(path)] if stored_format(path) == "parquet" else [], []
+    if not parts:
         return None
-    from riskbound.readers.blocks.parquet import ParquetTable, parquet_files
+    from riskbound.readers.blocks.parquet import ParquetTable
 
-    paths = parquet_files(Path(path)) if is_folder else [Path(path)]
-    return ParquetTable(paths) if paths else None
+    keys = {key for part in parts for key in partition_keys(part.relative_to(path))}
+    return ParquetTable(parts, others, sorted(keys))
 
 
 def _is_matrix(array: Any) -> bool:
@@ -106,12 +113,18 @@ def _of_dask(array: Any) -> RowBlocks:
     stops = np.cumsum(array.chunks[0]).tolist()
     runs = map(range, [0, *stops[:-1]], stops)
     chunks = zip(runs, array.to_delayed()[:, 0], strict=True)
-    return RowBlocks(array.shape, [Part(rows, _chunk_blocks, chunk) for rows, chunk in chunks if rows], True)
+    read = functools.partial(_chunk_blocks, width=array.shape[1])
+    return RowBlocks(array.shape, [Part(rows, read, chunk) for rows, chunk in chunks if rows], True)
 
 
-def _chunk_blocks(chunk: Any) -> Any:
+def _chunk_blocks(chunk: Any, width: int | None = None) -> Any:
     if hasattr(chunk, "toarray"):
         chunk = chunk.toarray()
     if isinstance(chunk, np.ma.MaskedArray):
         chunk = np.where(np.ma.getmaskarray(chunk), np.nan, chunk.data)
-    return array_blocks(_checked(np.asarray(chunk)))
+    chunk = _checked(np.asarray(chunk))
+    if width not in (None, chunk.shape[1]):
+        raise InputError(
+            f"A chunk has {chunk.shape[1]:,} columns, not the {width:,} that its array declares."
+        )
+    return array_blocks(chunk)

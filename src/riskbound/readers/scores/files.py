@@ -62,7 +62,9 @@ def _files_in(source: str) -> list[str]:
     found = [*folder.rglob("samples_*.jsonl*"), *folder.rglob("*.eval")]
     found = found or [path for path in folder.iterdir() if path.is_file() and not path.name.startswith(".")]
     if not found:
-        raise InputError(f"The folder {source} holds no files of scores.")
+        below = any(path.is_dir() for path in folder.iterdir())
+        hint = " Only logs and the Parquet parts of one wide table are read from the folders below it."
+        raise InputError(f"The folder {source} holds no files of scores.{hint * below}")
     return sorted(map(str, found))
 
 

@@ -87,6 +87,10 @@ def id_column(names: Sequence[str], options: ScoreOptions, *, named: bool = True
     return unnamed if found is None else found
 
 
+def names_a_candidate(name: str) -> bool:
+    return name.lower() in _CANDIDATE_NAMES
+
+
 def with_index(frame: Any, options: ScoreOptions) -> Any:
     """A pandas frame with those parts of its index as columns that say which rows belong together."""
     if not (hasattr(frame, "reset_index") and hasattr(frame, "columns")):
@@ -104,7 +108,7 @@ def with_index(frame: Any, options: ScoreOptions) -> Any:
 def _long_column(table: Table, id_name: str | None) -> str | None:
     """Numbers name candidates only if they are what tells the rows of one example apart."""
     for column in table.columns:
-        if column.name.lower() not in _CANDIDATE_NAMES:
+        if not names_a_candidate(column.name):
             continue
         if column.is_text:
             return column.name
