@@ -129,6 +129,22 @@ def test_commands_take_a_scheduler(command, local_cluster, tmp_path):
     assert tasks_done(local_cluster) > before
 
 
+def test_a_scheduler_that_is_lost_midway_is_named():
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 100}
+
+    def work(started):
+        with cluster.connected(started.scheduler_address):
+            waiting = Client.current().submit(abs, 1, resources={"absent": 1})
+            started.close()
+            waiting.result()
+
+    with (
+        LocalCluster(n_workers=1, processes=False, protocol="tcp", **options) as started,
+        pytest.raises(rb.InputError, match="Lost the Dask scheduler"),
+    ):
+        work(started)
+
+
 def test_a_scheduler_that_does_not_answer_is_bad_input(monkeypatch):
     monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.2)
     with socket.socket() as silent:

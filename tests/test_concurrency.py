@@ -146,6 +146,56 @@ def test_ctrl_c_does_not_wait_for_compiled_code(statement, status):
     assert ended(process)[2] == status
 
 
+_DISGUISED = """
+import signal
+from riskbound.cli.interrupts import prompt_interrupts
+signal.signal(2, signal.default_int_handler)
+with prompt_interrupts():
+    try:
+        signal.raise_signal(2)
+    except KeyboardInterrupt:
+        raise ImportError("initialization failed") from None
+"""
+
+
+def test_ctrl_c_that_a_library_turns_into_an_error_is_still_ctrl_c():
+    assert ended(python(_DISGUISED)) == ("", "", 130)
+
+
+_IN_A_QUERY = """
+import signal
+from riskbound.readers.engine import database
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+try:
+    with database(b"") as (connection, _):
+        connection.execute("SELECT $n", {"n": 1})
+        signal.setitimer(signal.ITIMER_REAL, 0.05)
+        connection.execute("SELECT sum(hash(range)) FROM range($n)", {"n": 10**8})
+    signal.pause()
+except KeyboardInterrupt:
+    raise SystemExit(7)
+"""
+
+
+@posix_only
+def test_ctrl_c_while_a_table_is_read_raises_keyboard_interrupt():
+    assert ended(python(_IN_A_QUERY))[2] == 7
+
+
+_IN_WORKERS = """
+from signal import SIG_BLOCK, SIGINT, pthread_sigmask
+from riskbound.studies.trials import run_trials
+def deaf(*_):
+    return SIGINT in pthread_sigmask(SIG_BLOCK, [])
+print(run_trials(deaf, 4, 0, n_jobs=2).all(), deaf())
+"""
+
+
+@posix_only
+def test_only_the_caller_of_a_study_hears_ctrl_c():
+    assert ended(python(_IN_WORKERS))[0].split() == ["True", "False"]
+
+
 def test_kernels_run_where_no_cache_can_be_written(tmp_path):
     """A file in the way of each cache folder stops even root from making it."""
     ignored = shutil.ignore_patterns("__pycache__")

@@ -4,6 +4,7 @@ import contextlib
 import os
 import signal
 import socket
+import sys
 import threading
 from collections.abc import Iterator
 from typing import Any
@@ -25,6 +26,8 @@ def prompt_interrupts() -> Iterator[None]:
 
     def notice(*_: Any) -> None:
         noticed.set()
+        if logging := sys.modules.get("logging"):
+            logging.disable()  # Dask logs a traceback for each task that is left behind.
         raise KeyboardInterrupt
 
     def watch() -> None:
@@ -37,6 +40,11 @@ def prompt_interrupts() -> Iterator[None]:
     threading.Thread(target=watch, daemon=True).start()
     try:
         yield
+    except (KeyboardInterrupt, Exception):
+        # A library may turn the interrupt into an error of its own, as compiled modules do on import.
+        if noticed.is_set():
+            raise SystemExit(INTERRUPTED) from None
+        raise
     finally:
         signal.set_wakeup_fd(-1)
         bell.close()

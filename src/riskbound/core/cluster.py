@@ -34,19 +34,45 @@ def connected(address: str | None) -> Iterator[None]:
         raise InputError('--scheduler needs Dask. Install it from the clone with: pip install ".[dask]"')
     if not address.strip():  # Dask would start a cluster of its own.
         raise InputError("--scheduler needs the scheduler's address, such as tcp://127.0.0.1:8786.")
-    from distributed import Client
+    from concurrent.futures import CancelledError
+
+    from distributed import Client, KilledWorker
+    from distributed.comm import CommClosedError
     from joblib import parallel_config
 
     try:
         client = Client(address, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
-    with client, parallel_config("dask"):
+    with _without_log("distributed.client"), client, parallel_config("dask"):
         try:
             client.wait_for_workers(1, _CONNECT_SECONDS)
         except TimeoutError as error:
             raise InputError(f"The Dask scheduler at {address} has no workers.") from error
+        try:
+            yield
+        except KilledWorker as error:
+            raise InputError(
+                f"The workers at {address} died on the same piece each time. See their logs and their memory."
+            ) from error
+        except Exception as error:
+            lost = isinstance(error, CancelledError | CommClosedError) or client.status != "running"
+            if isinstance(error, InputError) or not lost:
+                raise
+            raise InputError(f"Lost the Dask scheduler at {address} before the work was done.") from error
+
+
+@contextmanager
+def _without_log(name: str) -> Iterator[None]:
+    """A client logs tracebacks about a lost scheduler, beside the error that it raises."""
+    import logging
+
+    logger = logging.getLogger(name)
+    before, logger.disabled = logger.disabled, True
+    try:
         yield
+    finally:
+        logger.disabled = before
 
 
 def map_on_cluster(work: Callable[[Piece], Answer], pieces: Sequence[Piece], *, task: str) -> list[Answer]:

@@ -35,7 +35,8 @@ def database(data: bytes) -> Iterator[tuple[Connection, str]]:
             try:
                 yield connection, str(path)
             except RuntimeError as error:
-                if isinstance(error.__cause__, KeyboardInterrupt):
+                # DuckDB does not always keep the KeyboardInterrupt as the cause.
+                if isinstance(error.__cause__, KeyboardInterrupt) or str(error) == "Query interrupted":
                     raise KeyboardInterrupt from None
                 raise
 

@@ -2,9 +2,10 @@
 
 import math
 import numbers
+import signal
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -68,7 +69,25 @@ def _in_workers(trial: Trial, key: int, indices: range, workers: int) -> Iterato
     batches = [indices[start : start + size] for start in range(0, len(indices), size)]
     with nullcontext() if on_cluster() else parallel_config("loky", inner_max_num_threads=1):
         pool = Parallel(max(2, min(workers, len(batches))), return_as="generator")
-        yield from pool(delayed(_batch)(trial, key, batch) for batch in batches)
+        with nullcontext() if on_cluster() else _children_deaf_to_ctrl_c():
+            answers = pool(delayed(_batch)(trial, key, batch) for batch in batches)
+        yield from answers
+
+
+@contextmanager
+def _children_deaf_to_ctrl_c() -> Iterator[None]:
+    """A terminal sends Ctrl-C to the workers too, and each would print a traceback. joblib ends them."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    from multiprocessing import resource_tracker
+
+    resource_tracker.ensure_running()  # Its start would unblock the signal.
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def fresh_seed(generator: np.random.Generator) -> int:
