@@ -3,6 +3,8 @@
 BLAS gets every core. The baselines are handed their signs, and their matrix in the type that they need.
 """
 
+from functools import partial
+
 import numpy as np
 from timing import best_time, best_times, duration, print_table
 
@@ -20,14 +22,12 @@ def row(case, baseline, theirs, ours):
 def binary_matrices(rng, n=20_000, width=4_000, draws=2_000):
     bits = rng.integers(0, 2, (n, width), dtype=np.uint8)
     signs, floats = random_signs(rng, (draws, n), np.float32), bits.astype(np.float32)
-    theirs = best_time(lambda: signs @ floats)
-    for dtype, order in [(name, "C") for name in ("bool", "uint8", "int64", "float32", "float64")] + [
-        ("float64", "F")
-    ]:
-        matrix = bits.astype(dtype, order=order)
-        ours = best_time(lambda matrix=matrix: rb.rademacher(matrix, draws=draws), 4)
-        case = f"0/1 {dtype}{' by columns' * (order == 'F')}, {n:,} x {width:,}, {draws:,} draws"
-        yield row(case, "float32 GEMM", theirs, ours)
+    matrices = {name: bits.astype(name) for name in ("bool", "uint8", "int64", "float32", "float64")}
+    matrices["float64 by columns"] = bits.astype(float, order="F")
+    calls = [partial(rb.rademacher, matrix, draws=draws) for matrix in matrices.values()]
+    theirs, *times = best_times([lambda: signs @ floats, *calls], 5)
+    for name, ours in zip(matrices, times, strict=True):
+        yield row(f"0/1 {name}, {n:,} x {width:,}, {draws:,} draws", "float32 GEMM", theirs, ours)
 
 
 def real_matrices(rng, n=20_000, width=1_000, draws=1_000):

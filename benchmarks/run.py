@@ -13,9 +13,21 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
+import llvmlite.binding
+import numpy  # noqa: F401  It loads its BLAS.
+from threadpoolctl import threadpool_info
+
 PARTS = ("rademacher", "peaks", "trees", "vc", "selection", "means", "startup", "scale", "reading")
 NEED_DATA = ("certify", "all_rows")
 TAKE_DATA = ("vc", "selection", *NEED_DATA)
+
+
+def machine():
+    """A BLAS that does not know the processor falls back to older kernels, and flatters every ratio to it."""
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "numba", "scikit-learn"))
+    processor = f"{os.cpu_count()} {platform.machine()} cores ({llvmlite.binding.get_host_cpu_name()})"
+    blas = ", ".join(f"{pool['internal_api']} for {pool.get('architecture')}" for pool in threadpool_info())
+    return f"{processor}, Python {platform.python_version()}, {libraries}, {blas}"
 
 
 def main():
@@ -26,8 +38,7 @@ def main():
     known = PARTS + NEED_DATA if options.data else PARTS
     for part in sorted(set(options.parts) - set(known)):
         parser.error(f"{part} needs --data" if part in NEED_DATA else f"there is no part {part!r}")
-    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "numba", "scikit-learn"))
-    print(f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}, {libraries}\n")
+    print(f"{machine()}\n")
     failed = []
     for part in options.parts or known:
         print(f"## {part}\n", flush=True)
