@@ -10,7 +10,7 @@ from numba.extending import intrinsic
 from timing import best_time, print_table
 
 import riskbound as rb
-from riskbound.capacity import packing, popcount
+from riskbound.capacity import bit_tables, packing, popcount
 from riskbound.core.signs import Signs
 from riskbound.core.threads import thread_count
 from riskbound.selection.pair_kernel import disagreements
@@ -61,8 +61,11 @@ def popcount_rows(rng, rounds=10**7, n=20_000, width=4_000, draws=2_000):
     scores, everyone = rng.integers(2**63, size=(1_000, 16_384)).view(np.uint64), np.arange(1_000)
     rates = {
         "popcount peak, in registers": peak,
-        "0/1 kernel alone": rate_on_all_cores(
+        "0/1 kernel that counts bits": rate_on_all_cores(
             lambda: popcount.signed_counts(octets, signs), words * width * draws
+        ),
+        "0/1 kernel that looks up tables": rate_on_all_cores(
+            lambda: bit_tables.looked_up_counts(octets, signs), words * width * draws
         ),
         "0/1 `rademacher`, whole call": words
         * width

@@ -7,6 +7,7 @@ import pytest
 from scipy import sparse
 
 import riskbound as rb
+from riskbound.capacity.bit_tables import looked_up_counts
 from riskbound.capacity.matrix_suprema import Tile, as_matrix, matrix_suprema
 from riskbound.capacity.packing import pack
 from riskbound.capacity.popcount import signed_counts
@@ -52,6 +53,25 @@ def test_both_ways_of_counting_give_the_matrix_product(n, carry_save):
     sums, ones = signed_counts(pack(matrix, slice(0, 41))[0], signs.packed(0, n), carry_save=carry_save)
     assert np.array_equal(sums, signs.dense(0, n).T.astype(int) @ matrix)
     assert np.array_equal(ones, matrix.sum(axis=0))
+
+
+@pytest.mark.parametrize(
+    ("n", "width", "draws"), [(1, 1, 1), (63, 128, 513), (65, 129, 7), (1003, 300, 40), (140_001, 33, 2)]
+)
+def test_table_look_ups_give_the_matrix_product(n, width, draws):
+    matrix, signs = (
+        np.random.default_rng(n).random((n, width)) < np.linspace(1, 0, width),
+        Signs.random(1, draws),
+    )
+    sums, ones = looked_up_counts(pack(matrix, slice(0, width))[0], signs.packed(0, n))
+    assert np.array_equal(sums, signs.dense(0, n).T @ matrix)
+    assert np.array_equal(ones, matrix.sum(axis=0))
+
+
+def test_no_field_of_a_table_overflows_where_every_row_counts():
+    n = 64 * 2100
+    octets, words = np.full((n // 8, 128), 255, np.uint8), np.full((1, n // 64), 2**64 - 1, np.uint64)
+    assert (looked_up_counts(octets, words)[0] == n).all()
 
 
 @pytest.mark.parametrize("dtype", ["bool", "uint8", "float16", "float32", ">i4", "longdouble", "object"])

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from riskbound.bounds.rademacher import massart_rademacher
-from riskbound.capacity import packing, popcount
+from riskbound.capacity import bit_tables, packing, popcount
 from riskbound.capacity.real_sums import Grid, dense_sums, sparse_sums
 from riskbound.capacity.suprema import Spread, Suprema, half_range, rounding_of
 from riskbound.classes.sample import as_numbers
@@ -114,7 +114,8 @@ def binary_sums(block: Array, columns: slice, words: Array) -> PartialSums:
     octets, seen = packing.pack(block, columns)
     if not packing.is_two_valued(seen):
         raise NotTwoValuedError
-    signed, ones = popcount.signed_counts(octets, words)
+    by_tables = bit_tables.tables_pay(len(block), octets.shape[1], len(words))
+    signed, ones = (bit_tables.looked_up_counts if by_tables else popcount.signed_counts)(octets, words)
     return PartialSums(len(block), signed, np.array([ones, -ones]), seen)
 
 

@@ -17,7 +17,7 @@ from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
 
 from riskbound.core.arrays import Array
-from riskbound.core.kernels import kernel
+from riskbound.core.kernels import aligned_zeros, kernel
 
 # A tile of 4 draws by 32 columns keeps its counts in sixteen 512-bit registers.
 _DRAWS, _VECTORS, _LANES = 4, 4, 8
@@ -37,9 +37,7 @@ def signed_counts(octets: Array, words: Array, *, carry_save: bool = _CARRY_SAVE
     draws, width = len(words), octets.shape[1]
     sums = np.empty((-(-draws // _DRAWS) * _DRAWS, -(-width // _COLUMNS) * _COLUMNS), np.int32)
     ones = np.zeros(sums.shape[1], np.int32)
-    # A vector that straddles two cache lines costs two loads.
-    spare = np.empty(words.shape[1] * _COLUMNS + _LANES, np.uint64)
-    strip = spare[-spare.ctypes.data % 64 // 8 :][: words.shape[1] * _COLUMNS].reshape(_VECTORS, -1, _LANES)
+    strip = aligned_zeros(_VECTORS, words.shape[1], _LANES, dtype=np.uint64)
     groups = words.shape[1] // _GROUP if carry_save else 0
     _count(octets, words, groups, strip, np.empty((_DRAWS, _COLUMNS), np.int64), sums, ones)
     return sums[:draws, :width], ones[:width]

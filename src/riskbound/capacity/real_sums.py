@@ -15,7 +15,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from riskbound.core.arrays import Array, Floats
-from riskbound.core.kernels import kernel
+from riskbound.core.kernels import aligned_zeros, kernel
 from riskbound.core.signs import Signs
 
 # Below this many draws, tables of subset sums cost more to build than they save over BLAS.
@@ -69,8 +69,8 @@ def dense_sums(block: Array, first_row: int, signs: Signs, grid: Grid) -> tuple[
         _round_rows(values, scales, steps, moments)
         return signs.dense(first_row, first_row + height).T @ steps[:, :width], moments[1:, :width]
     words = np.ascontiguousarray(signs.packed(first_row, first_row + height).T)
-    steps, tables = _aligned(_BAND, strips * _COLUMNS), _aligned(_TABLES * _ENTRIES, _COLUMNS)
-    chosen = _aligned(strips, len(signs), _COLUMNS)
+    steps, tables = aligned_zeros(_BAND, strips * _COLUMNS), aligned_zeros(_TABLES * _ENTRIES, _COLUMNS)
+    chosen = aligned_zeros(strips, len(signs), _COLUMNS)
     _look_up(values, scales, words, steps, tables, chosen, moments)
     sums = np.empty((len(signs), strips * _COLUMNS))
     _signed(chosen, moments[0], sums)
@@ -86,12 +86,6 @@ def sparse_sums(block: Any, first_row: int, signs: Signs, grid: Grid) -> tuple[F
     return (steps.T @ signs.dense(first_row, first_row + height)).T, stored + zeros * grid.squares(
         np.zeros(1)
     )
-
-
-def _aligned(*shape: int) -> Floats:
-    """Zeros that start on a cache line, so that a vector costs one load."""
-    spare = np.zeros(math.prod(shape) + 8)
-    return spare[-spare.ctypes.data % 64 // 8 :][: math.prod(shape)].reshape(shape)
 
 
 @kernel()

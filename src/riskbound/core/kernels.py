@@ -1,9 +1,13 @@
 """Compile a kernel on first use, and keep the machine code for later runs."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from numba import njit
+
+from riskbound.core.arrays import Array
 
 
 def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -16,3 +20,11 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
             return njit(nogil=True, **options)(function)
 
     return compiled
+
+
+def aligned_zeros(*shape: int, dtype: Any = np.float64) -> Array:
+    """Zeros that start on a cache line, so that a kernel's vector costs one load."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    spare = np.zeros(size + 64, np.uint8)
+    aligned: Array = spare[-spare.ctypes.data % 64 :][:size].view(dtype)
+    return aligned.reshape(shape)
