@@ -83,7 +83,7 @@ class Cuts:
         def sort(features: slice) -> None:
             values = np.ascontiguousarray(X[:, features].T)
             order[features] = values.argsort(axis=1)
-            ordered = np.take_along_axis(values, order[features], axis=1)
+            ordered = np.sort(values, axis=1)  # Faster than following the order through memory.
             allowed[features, :-1] = ordered[:, :-1] < ordered[:, 1:]
 
         map_in_threads(sort, _slices(p, _SORTED_AT_ONCE // n), n_jobs=n_jobs)

@@ -18,6 +18,8 @@ LANES = 128
 # A 16-bit lane cannot overflow in this many steps of +-1.
 _SEGMENT = 2**15 - 1
 _VECTOR_LANES = 32
+# Rows are visited in a random order, so their signs are fetched this many steps ahead.
+_AHEAD = 32
 
 
 @kernel()
@@ -94,6 +96,14 @@ def _transpose(words: Array, by_row: Array) -> None:
                 by_row[64 * index + bit, group] = words[64 * group + bit, index]
 
 
+def _emit_prefetch(builder: Any, pointer: Any) -> None:
+    """Ask for data to be read into every level of cache."""
+    flag = ir.IntType(32)
+    arguments = builder.bitcast(pointer, cgutils.voidptr_t), flag(0), flag(3), flag(1)
+    kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+    builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments)
+
+
 def _emit_sweep(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
     order, allowed, by_row, lanes = (
         context.make_array(kind)(context, builder, value)
@@ -110,8 +120,15 @@ def _emit_sweep(context: Any, builder: Any, signature: Any, arguments: Any) -> N
         for start in (0, _SEGMENT, -_SEGMENT)
     )
     masks = builder.bitcast(by_row.data, ir.IntType(_VECTOR_LANES).as_pointer())
+
+    def first_mask(place: Any) -> Any:
+        return builder.mul(builder.load(builder.gep(order.data, [place])), index(parts))
+
     with cgutils.for_range(builder, order.nitems) as loop:
-        first = builder.mul(builder.load(builder.gep(order.data, [loop.index])), index(parts))
+        ahead = builder.add(loop.index, index(_AHEAD))
+        ahead = builder.select(builder.icmp_signed("<", ahead, order.nitems), ahead, loop.index)
+        _emit_prefetch(builder, builder.gep(masks, [first_mask(ahead)]))
+        first = first_mask(loop.index)
         for part, running in enumerate(prefix):
             mask = builder.load(builder.gep(masks, [builder.add(first, index(part))]))
             positive = builder.bitcast(mask, ir.VectorType(ir.IntType(1), _VECTOR_LANES))
