@@ -46,7 +46,7 @@ def compare(name, matrix, repeats):
 
 def rows(folder):
     for path in sorted((Path(folder) / "graphs").glob("*")) if folder else ():
-        yield compare(path.stem, read_set_system(path, "closed").matrix, 5)
+        yield compare(path.stem, read_set_system(path, "closed").matrix, 20)
     for size, repeats in DENSE_SIZES.items():
         yield compare(
             f"fair coins, {size} x {size}", np.random.default_rng(0).random((size, size)) < 0.5, repeats

@@ -10,12 +10,15 @@ import numpy as np
 from riskbound.capacity.vc_bracket import Bracket
 from riskbound.capacity.vc_kernel import FOUND, NEXT_ROOT, OPEN, REFUTED, ROOT_LIMIT, search_roots
 from riskbound.capacity.vc_system import Lists, SetSystem, reduced
+from riskbound.core.arrays import Array
 
 _FIRST_TURN_SECONDS = 0.25
 _SHARE_FROM_ABOVE = 0.25
 _POLL_SECONDS = 0.1
 _QUICK_POINTS = 64
 _EASY_SIZE = 5
+# Up to this size, on the quick points and this many sets, a search ends sooner than a thread would wake.
+_INSTANT_SIZE, _INSTANT_SETS = 4, 4096
 
 
 class _Question:
@@ -29,11 +32,8 @@ class _Question:
 
     def work(self, pool: ThreadPoolExecutor, threads: int, seconds: float, bracket: Bracket) -> None:
         """Search for at most `seconds`, and enter any witness in the bracket."""
-        counters = np.zeros(2, np.int64)
-        counters[NEXT_ROOT], counters[ROOT_LIMIT] = 0, len(self.statuses)
-        arguments = self.system.arrays, self.k, counters, self.statuses, self.paths
-        end = time.monotonic() + seconds
-        jobs = [pool.submit(search_roots, *arguments) for _ in range(threads)]
+        counters, end = self._counters(), time.monotonic() + seconds
+        jobs = [pool.submit(self._search, counters) for _ in range(threads)]
         while (left := min(end - time.monotonic(), bracket.seconds_left)) > 0:
             if not wait(jobs, min(_POLL_SECONDS, left)).not_done:
                 break
@@ -41,6 +41,22 @@ class _Question:
         counters[ROOT_LIMIT] = 0
         for job in jobs:
             job.result()
+        self._enter_witness(bracket)
+
+    def settle(self, bracket: Bracket) -> None:
+        """Search to the end, on this thread."""
+        self._search(self._counters())
+        self._enter_witness(bracket)
+
+    def _counters(self) -> Array:
+        counters = np.zeros(2, np.int64)
+        counters[NEXT_ROOT], counters[ROOT_LIMIT] = 0, len(self.statuses)
+        return counters
+
+    def _search(self, counters: Array) -> None:
+        search_roots(self.system.arrays, self.k, counters, self.statuses, self.paths)
+
+    def _enter_witness(self, bracket: Bracket) -> None:
         for root in np.flatnonzero(self.statuses == FOUND)[:1]:
             bracket.witness = tuple(self.system.rows[self.paths[root]].tolist())
 
@@ -138,7 +154,10 @@ def _warm_up(part: SetSystem, bracket: Bracket, pool: ThreadPoolExecutor, thread
     bracket.witness = tuple(part.rows[:1].tolist())
     while bracket.is_open and (k := bracket.lower + 1) <= part.ceiling():
         question = _Question(part, k)
-        question.work(pool, threads if k > _EASY_SIZE else 1, _FIRST_TURN_SECONDS, bracket)
+        if k <= _INSTANT_SIZE and len(part.by_set) <= _INSTANT_SETS:
+            question.settle(bracket)
+        else:
+            question.work(pool, threads if k > _EASY_SIZE else 1, _FIRST_TURN_SECONDS, bracket)
         if bracket.lower < k:
             return question.refuted
     return True
