@@ -41,7 +41,8 @@ def erm_findings(hypotheses: Any, sample: Sample, *, delta: float, seed: int) ->
     errors = int(np.count_nonzero(model.predictor.decision_function(X) != signs))
     routes = _counting_routes(hypotheses, certifying, X, errors)
     textbook: list[Statement] = []
-    least = _least_errors(hypotheses, X, signs, errors)
+    # The best cut is exact, so its supremum would only sort the rows again.
+    least = errors if _is_one_cut(hypotheses) else _least_errors(hypotheses, X, signs, errors)
     if least is not None:
         draws = _DRAWS if _is_one_cut(hypotheses) else _SLOW_DRAWS
         estimate = rademacher(hypotheses, X, draws=draws, delta=delta, rng=seed).estimate
