@@ -1,8 +1,11 @@
 """Settings for every test, doctests included."""
 
+import gc
 import os
 
 # Test processes already fill the cores, and idle OpenMP threads spin.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("MPLBACKEND", "Agg")
+# With every library loaded, frequent searches for cycles are slow.
+gc.set_threshold(100_000)
