@@ -40,9 +40,36 @@ def test_threads_get_the_results_of_a_single_one():
         assert list(pool.map(lambda call: call(), calls * 2)) == expected * 2
 
 
+def thread_limits(*libraries):
+    """Of these alone: SciPy's reader of Matrix Market files registers a pool too."""
+    return sorted(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] in libraries)
+
+
+def test_blas_gets_its_threads_back_when_another_thread_leaves_last():
+    def give_up_the_claim_on_openblas():
+        with threadpool_limits(None):
+            pass
+
+    limiter = threadpool_limits(2, "blas")
+    give_up_the_claim_on_openblas()
+    before = thread_limits("blas")
+    try:
+        with ThreadPoolExecutor(1) as first, ThreadPoolExecutor(1) as second:
+            held = [(first, on_one_core()), (second, on_one_core())]
+            for thread, setting in held:
+                thread.submit(setting.__enter__).result()
+            assert set(thread_limits("blas")) == {1}
+            for thread, setting in held:
+                thread.submit(setting.__exit__, None, None, None).result()
+            assert thread_limits("blas") == before
+    finally:
+        limiter.restore_original_limits()
+        give_up_the_claim_on_openblas()
+
+
 def test_settings_are_restored_when_calls_end_in_the_order_they_began():
     def state():
-        return list(warnings.filters), [pool["num_threads"] for pool in threadpool_info()]
+        return list(warnings.filters), thread_limits("blas", "openmp")
 
     with threadpool_limits(2, "blas"):
         before, held = state(), [(on_one_core(), ignoring(UserWarning)) for _ in range(2)]

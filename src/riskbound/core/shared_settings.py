@@ -35,10 +35,32 @@ class SharedSetting:
                 self._undo.close()
 
 
-def _one_thread(library: str) -> Any:
+def _one_openmp_thread() -> Any:
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api=library).limit(limits=1)
+    return ThreadpoolController().select(user_api="openmp").limit(limits=1)
+
+
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """A limit that one thread may make and another undo.
+
+    threadpoolctl lets only one thread at a time change OpenBLAS, until that thread ends a `with` block.
+    """
+    from threadpoolctl import ThreadpoolController
+
+    def let_others_change_it() -> None:
+        with blas.limit():
+            pass
+
+    blas = ThreadpoolController().select(user_api="blas")
+    limiter = blas.limit(limits=1)
+    let_others_change_it()
+    try:
+        yield
+    finally:
+        limiter.restore_original_limits()
+        let_others_change_it()
 
 
 def _leave_openmp_workers_behind() -> None:
@@ -52,14 +74,14 @@ def _leave_openmp_workers_behind() -> None:
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_leave_openmp_workers_behind)
 
-_ONE_BLAS_THREAD = SharedSetting(lambda: _one_thread("blas"))
+_ONE_BLAS_THREAD = SharedSetting(_one_blas_thread)
 _SAVED_FILTERS = SharedSetting(warnings.catch_warnings)
 
 
 @contextmanager
 def on_one_core() -> Iterator[None]:
     """Keep BLAS and OpenMP to one thread. OpenMP's limit belongs to the calling thread alone."""
-    with _ONE_BLAS_THREAD, _one_thread("openmp"):
+    with _ONE_BLAS_THREAD, _one_openmp_thread():
         yield
 
 
