@@ -15,6 +15,7 @@ from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
 
 from riskbound.core.arrays import Array
+from riskbound.core.intrinsics import unpacked
 from riskbound.core.kernels import aligned_zeros, kernel
 
 _LANES, _FIELDS = 32, 4
@@ -87,10 +88,7 @@ def _count(fours: Array, by_word: Array, tables: Array, counts: Array, sums: Arr
 
 
 def _emit_add_word(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-    arrays = [
-        context.make_array(kind)(context, builder, value)
-        for kind, value in zip(signature.args, arguments, strict=True)
-    ]
+    arrays = unpacked(context, builder, signature, arguments)
     words, index, vector = arrays.pop(1), ir.IntType(64), ir.VectorType(ir.IntType(16), _LANES)
     fours, tables, counts = (builder.bitcast(array.data, vector.as_pointer()) for array in arrays)
 

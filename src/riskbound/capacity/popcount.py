@@ -17,6 +17,7 @@ from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
 
 from riskbound.core.arrays import Array
+from riskbound.core.intrinsics import call_llvm, unpacked
 from riskbound.core.kernels import aligned_zeros, kernel
 
 # A tile of 4 draws by 32 columns keeps its counts in sixteen 512-bit registers.
@@ -166,7 +167,9 @@ class _TileCode:
         if not self.has_ternary_logic:
             return formula(self.builder, *vectors)
         truth_table = ir.IntType(32)(formula(_ON_INTEGERS, 0xF0, 0xCC, 0xAA) & 0xFF)
-        return self._call("llvm.x86.avx512.pternlog.q.512", *vectors, truth_table)
+        return call_llvm(
+            self.builder, "llvm.x86.avx512.pternlog.q.512", self.zero.type, *vectors, truth_table
+        )
 
     def _operands(self, word: Any, draw: Any, part: Any) -> tuple[Any, Any]:
         """One word of eight columns, and the same word of a draw in every lane."""
@@ -180,16 +183,11 @@ class _TileCode:
         return builder.load(marks, align=8), signs
 
     def _popcount(self, bits: Any) -> Any:
-        return self._call(f"llvm.ctpop.v{_LANES}i64", bits)
-
-    def _call(self, name: str, *values: Any) -> Any:
-        kind = ir.FunctionType(self.zero.type, [value.type for value in values])
-        return self.builder.call(cgutils.get_or_insert_function(self.builder.module, kind, name), values)
+        return call_llvm(self.builder, f"llvm.ctpop.v{_LANES}i64", bits.type, bits)
 
 
 def _emit_tile(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-    arrays = [context.make_array(signature.args[at])(context, builder, arguments[at]) for at in range(3)]
-    first, last, groups = arguments[3:]
+    *arrays, first, last, groups = unpacked(context, builder, signature, arguments)
     code = _TileCode(context, builder, arrays, first, last)
     code.count_each(builder.mul(groups, groups.type(_GROUP)))
     with builder.if_then(builder.icmp_signed(">", groups, groups.type(0))):

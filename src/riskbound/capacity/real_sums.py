@@ -15,6 +15,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from riskbound.core.arrays import Array, Floats
+from riskbound.core.intrinsics import unpacked
 from riskbound.core.kernels import aligned_zeros, kernel
 from riskbound.core.signs import Signs
 
@@ -152,11 +153,7 @@ def _emit_tables(builder: Any, corner: Any, stride: Any, tables: Any) -> None:
 
 
 def _emit_add_rows(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-    steps, words, tables, chosen = (
-        context.make_array(signature.args[place])(context, builder, arguments[place])
-        for place in (0, 2, 4, 5)
-    )
-    corner, shift = arguments[1], arguments[3]
+    steps, corner, words, shift, tables, chosen = unpacked(context, builder, signature, arguments)
     index, pointer = shift.type, ir.VectorType(ir.DoubleType(), _COLUMNS).as_pointer()
     entries, targets = builder.bitcast(tables.data, pointer), builder.bitcast(chosen.data, pointer)
     _emit_tables(builder, builder.gep(steps.data, [corner]), builder.extract_value(steps.shape, 1), entries)

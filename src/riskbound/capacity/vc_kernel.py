@@ -20,6 +20,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from riskbound.core.arrays import Array
+from riskbound.core.intrinsics import call_llvm
 from riskbound.core.kernels import kernel
 
 # The counters that threads share: the next root to take, and the first root not worth searching.
@@ -81,16 +82,13 @@ def _type_cutting_lanes(
             return builder.shuffle_vector(one, one, ir.VectorType(_INDEX, _LANES)(None))
 
         matrix, start, step, cells, begin, end, limits = arguments
-        popcount = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(vector, [vector]), f"llvm.ctpop.v{_LANES}i64"
-        )
         total = cgutils.alloca_once_value(builder, vector(None))
         with cgutils.for_range_slice(builder, begin, end, _WORD(2)) as (entry, _):
             pair = _address(context, builder, entries, cells, entry)
             word, mask = builder.load(pair), builder.load(builder.gep(pair, [_WORD(1)]))
             address = _address(context, builder, bits, matrix, builder.add(start, builder.mul(word, step)))
             lanes = builder.load(builder.bitcast(address, vector.as_pointer()), align=8)
-            inside = builder.call(popcount, [builder.and_(lanes, spread(mask))])
+            inside = call_llvm(builder, f"llvm.ctpop.v{_LANES}i64", vector, builder.and_(lanes, spread(mask)))
             builder.store(builder.add(builder.load(total), inside), total)
         least, most = (spread(limit) for limit in cgutils.unpack_tuple(builder, limits))
         counts = builder.load(total)

@@ -12,6 +12,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from riskbound.core.arrays import Array, Floats, Indices, Mask
+from riskbound.core.intrinsics import call_llvm, unpacked
 from riskbound.core.kernels import kernel
 
 LANES = 128
@@ -98,17 +99,12 @@ def _transpose(words: Array, by_row: Array) -> None:
 
 def _emit_prefetch(builder: Any, pointer: Any) -> None:
     """Ask for data to be read into every level of cache."""
-    flag = ir.IntType(32)
-    arguments = builder.bitcast(pointer, cgutils.voidptr_t), flag(0), flag(3), flag(1)
-    kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
-    builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments)
+    address, flag = builder.bitcast(pointer, cgutils.voidptr_t), ir.IntType(32)
+    call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), address, flag(0), flag(3), flag(1))
 
 
 def _emit_sweep(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-    order, allowed, by_row, lanes = (
-        context.make_array(kind)(context, builder, value)
-        for kind, value in zip(signature.args, arguments, strict=True)
-    )
+    order, allowed, by_row, lanes = unpacked(context, builder, signature, arguments)
     vector, parts = ir.VectorType(ir.IntType(16), _VECTOR_LANES), LANES // _VECTOR_LANES
     index = order.nitems.type
 
