@@ -7,7 +7,7 @@ from scipy.special import bdtrc
 
 from riskbound.certification import labels as class_labels
 from riskbound.certification.sample import Sample
-from riskbound.core.arrays import Array
+from riskbound.core.arrays import Array, count_distinct
 from riskbound.core.errors import InputError, listed
 from riskbound.readers.notation import BLANKS, GAP_WORDS
 from riskbound.readers.table import Column
@@ -24,10 +24,10 @@ def data_warnings(sample: Sample) -> list[str]:
     if not sample.is_tabular or sample.n_rows < _FEWEST_ROWS:
         return []
     found, target = [], _fingerprints([sample.target])
-    n_targets = _count_distinct(target)
+    n_targets = count_distinct(target)
     for column in sample.table.columns:
         prints = _fingerprints([column])
-        distinct = _count_distinct(prints)
+        distinct = count_distinct(prints)
         if stray := _stray_text(column, distinct):
             found.append(
                 f"Column {column.name!r} is mostly numbers, but counts as categories because of "
@@ -38,13 +38,13 @@ def data_warnings(sample: Sample) -> list[str]:
                 f"Column {column.name!r} looks like an identifier. If it follows the order or the source "
                 "of the rows it can leak the answer: leave it out (--drop), or make it the --group."
             )
-        elif 1 < distinct == n_targets <= sample.n_rows / 10 and distinct == _count_distinct(
+        elif 1 < distinct == n_targets <= sample.n_rows / 10 and distinct == count_distinct(
             _mix(prints) + target
         ):
             found.append(
                 f"Column {column.name!r} is the target in another form. If so, leave it out (--drop)."
             )
-    repeats = sample.n_rows - _count_distinct(_fingerprints([*sample.table.columns, sample.target]))
+    repeats = sample.n_rows - count_distinct(_fingerprints([*sample.table.columns, sample.target]))
     if sample.groups is None and repeats >= _MANY_REPEATS * sample.n_rows:
         found.append(
             f"{repeats:,} of {sample.n_rows:,} rows repeat another row exactly. If they are copies and not "
@@ -136,11 +136,6 @@ def _fingerprints(columns: list[Column]) -> Array:
             bits = np.where(column.missing, np.nan, column.numbers() + 0.0)
         prints = _mix(prints + bits.view(np.uint64))
     return prints
-
-
-def _count_distinct(prints: Array) -> int:
-    """np.unique would hash them, which is many times slower than a sort once they outgrow the cache."""
-    return 1 + int(np.count_nonzero(np.diff(np.sort(prints))))
 
 
 def _mix(words: Array) -> Array:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from riskbound.certification import labels as class_labels
-from riskbound.core.arrays import Array, Floats, Indices
+from riskbound.core.arrays import Array, Floats, Indices, count_distinct
 from riskbound.core.errors import InputError
 from riskbound.core.losses import Loss, loss_named
 from riskbound.core.randomness import row_uniforms
@@ -41,7 +41,7 @@ class Sample:
     @property
     def n_examples(self) -> int:
         """The number of independent examples: groups, or else rows."""
-        return self.n_rows if self.groups is None else len(np.unique(self.groups))
+        return self.n_rows if self.groups is None else count_distinct(self.groups)
 
     @functools.cached_property
     def is_tabular(self) -> bool:

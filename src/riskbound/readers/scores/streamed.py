@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from riskbound.core.arrays import Array
+from riskbound.core.arrays import Array, count_distinct
 from riskbound.core.errors import InputError, listed, unknown_name
 from riskbound.readers.blocks import RowBlocks, open_blocks
 from riskbound.readers.blocks.mapped import map_npy
@@ -88,7 +88,7 @@ def _of_parquet(table: "ParquetTable", options: ScoreOptions) -> Scores | None:
         notes.append(f"{id_name!r} identifies the example")
     elif (index := id_column([name for name in ranges if name not in options.drop], options)) is not None:
         numbers = np.concatenate([np.arange(one.start, one.stop, one.step) for one in ranges[index]])
-        if len(np.unique(numbers)) < len(numbers):
+        if count_distinct(numbers) < len(numbers):
             raise _shared_ids(index)
     if ids is not None and any(map(names_a_candidate, names)):  # A long table, with numbered candidates.
         return None
