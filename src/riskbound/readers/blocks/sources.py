@@ -33,15 +33,13 @@ def as_blocks(data: Any) -> RowBlocks | None:
     if hasattr(data, "__dask_graph__"):
         return _of_dask(data)
     if shared_mapping(data) is not None and _is_matrix(data) and data.size > STREAMED_CELLS:
-        if isinstance(data, np.ma.MaskedArray):
-            parts = [Part(rows, _chunk_blocks, data[rows.start : rows.stop]) for rows in _runs(data)]
-            return RowBlocks((len(data), data.shape[1]), parts)
         return in_memory(data)
     return None
 
 
 def in_memory(array: Array) -> RowBlocks:
-    parts = [Part(rows, array_blocks, array[rows.start : rows.stop]) for rows in _runs(array)]
+    read = _chunk_blocks if isinstance(array, np.ma.MaskedArray) else array_blocks
+    parts = [Part(rows, read, array[rows.start : rows.stop]) for rows in _runs(array)]
     return RowBlocks((len(array), array.shape[1]), parts)
 
 
