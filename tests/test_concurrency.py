@@ -42,7 +42,8 @@ def test_threads_get_the_results_of_a_single_one():
 
 def thread_limits(*libraries):
     """Of these alone: SciPy's reader of Matrix Market files registers a pool too."""
-    return sorted(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] in libraries)
+    pools = (pool for pool in threadpool_info() if pool["user_api"] in libraries)
+    return {pool["filepath"]: pool["num_threads"] for pool in pools}
 
 
 def test_blas_gets_its_threads_back_when_another_thread_leaves_last():
@@ -58,7 +59,7 @@ def test_blas_gets_its_threads_back_when_another_thread_leaves_last():
             held = [(first, on_one_core()), (second, on_one_core())]
             for thread, setting in held:
                 thread.submit(setting.__enter__).result()
-            assert set(thread_limits("blas")) == {1}
+            assert set(thread_limits("blas").values()) == {1}
             for thread, setting in held:
                 thread.submit(setting.__exit__, None, None, None).result()
             assert thread_limits("blas") == before
@@ -77,7 +78,7 @@ def test_settings_are_restored_when_calls_end_in_the_order_they_began():
             for setting in settings:
                 setting.__enter__()
         assert state()[0] != before[0]
-        assert set(state()[1]) == {1}
+        assert set(state()[1].values()) == {1}
         for settings in held:
             for setting in settings:
                 setting.__exit__(None, None, None)
